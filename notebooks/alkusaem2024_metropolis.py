@@ -36,8 +36,8 @@ from paperlib.claims.arithmetic import share
 from paperlib.claims.verdicts import judge_chance
 from paperlib.data.heart import label
 from paperlib.data.study import Study
-from paperlib.evaluation.contest import subsample
 from paperlib.evaluation.metrics import auc, confusion, scores
+from paperlib.evaluation.refitting import subsample
 from paperlib.evaluation.resampling import affordable_repeats, holdouts, paired_difference
 from paperlib.models.diagnostics import mcse_mean, rhat_and_ess
 from paperlib.models.encoding import Encoder

@@ -25,6 +25,7 @@ from paperlib.data import heart
 from paperlib.data.labels import as_text, counted
 from paperlib.evaluation import comparison
 from paperlib.evaluation.calibration import calibration_curve, net_benefit
+from paperlib.evaluation.held_out import HeldOut
 from paperlib.evaluation.resampling import affordable_repeats
 from paperlib.evaluation.validation import bootstrap
 from paperlib.models.odds import OddsModel
@@ -508,9 +509,7 @@ KEY = {
 }
 
 
-def breakdown(
-    name: str, held: comparison.HeldOut, levels: dict, corner: str, caption: str
-) -> tuple:
+def breakdown(name: str, held: HeldOut, levels: dict, corner: str, caption: str) -> tuple:
     """Show logistic regression's scores in each set of rows, then every method's AUC."""
     own = {level: held.scores(REFERENCE, thresholds, among) for level, among in levels.items()}
     table = held.table(own)
@@ -745,7 +744,7 @@ say(
 
 # %%
 resamples = bootstrap_repeats or affordable_repeats(200, rows, usual_rows=10_000, least=50)
-checked = bootstrap(OddsModel(), study.X, study.y, resamples, seed, study.folds, n_jobs)
+checked = bootstrap(OddsModel(), study.X, study.y, resamples, seed, study.folds, n_jobs, scheduler)
 
 # %% tags=["hide-input"]
 table = checked.table.drop("instability").rename(index=SCORES | LINE, columns=str.capitalize)

@@ -39,9 +39,9 @@ from paperlib.evaluation.resampling import (
     paired_difference,
     repeated_folds,
 )
-from paperlib.models.diagnostics import mcse_mean
+from paperlib.models.diagnostics import Sample, mcse_mean
 from paperlib.models.encoding import Encoder
-from paperlib.models.hamiltonian import Posterior, sample_together
+from paperlib.models.hamiltonian import sample_together
 from paperlib.models.logistic import with_reference
 from paperlib.models.nuts import logistic_model
 from paperlib.models.screening import EntropyWeights, VIFScreen, variance_inflation
@@ -606,16 +606,19 @@ def modes(X: np.ndarray, labelings: np.ndarray, classes: int, sd: float | None) 
     return found.reshape(len(labelings), -1)
 
 
-def posteriors(tables: list[tuple], classes: int, recipe: Recipe, key: int) -> list[Posterior]:
+def posteriors(tables: list[tuple], classes: int, recipe: Recipe, key: int) -> list[Sample]:
     sd = recipe.prior_sd
     if not recipe.sampled:
-        return [Posterior(modes(X, y[None], classes, sd)[None], 1, np.inf) for X, y in tables]
+        return [
+            Sample(modes(X, y[None], classes, sd)[None], np.ones(1), np.full(1, np.inf), {})
+            for X, y in tables
+        ]
     if SMALL or any(len(set(y)) < classes for _, y in tables):
         return sample_together(tables, classes, sd, [seed, key], draws, tune)
     with warnings.catch_warnings(action="ignore"):  # failures are counted and reported below
         model = partial(BayesianLogisticRegression, sd, [seed, key], draws, fallback="hamiltonian")
         fits = [model().fit(*table) for table in tables]
-    return [Posterior(fit.draws_, fit.rhat_.max(), fit.ess_.min()) for fit in fits]
+    return [Sample(fit.draws_, fit.rhat_, fit.ess_, fit.details_) for fit in fits]
 
 
 def at_step(X: np.ndarray, step: Any) -> np.ndarray:
@@ -653,7 +656,9 @@ def fit_splits(study: Study, recipe: Recipe, task: tuple[int, list[Split]]) -> l
         if TINY:
             called = frequencies(predict(beta, X[split[0]]))[vote].argmax(axis=1)
             fit["training"] = np.mean(called == study.y[split[0]])
-        fits.append(fit | {"rhat": found.rhat, "ess": found.ess, "converged": found.converged})
+        fits.append(
+            fit | {"rhat": found.rhat.max(), "ess": found.ess.min(), "converged": found.converged()}
+        )
     return fits
 
 

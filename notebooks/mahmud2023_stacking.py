@@ -43,7 +43,8 @@ from paperlib.claims.arithmetic import fit_matrices, share
 from paperlib.data.heart import UCI_NAMES, label, load_heart, load_uci
 from paperlib.data.lineage import trace
 from paperlib.data.study import Study
-from paperlib.evaluation.contest import ROW_LIMITS, contest, subsample
+from paperlib.evaluation.contest import ROW_LIMITS, contest
+from paperlib.evaluation.refitting import subsample
 from paperlib.evaluation.resampling import (
     Difference,
     Split,

@@ -5,8 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 
 from paperlib.data.formats import MAX_CELLS
 from paperlib.data.labels import counted, find_column, listing, same_value
@@ -19,6 +17,7 @@ from paperlib.evaluation.giveaways import giveaways
 from paperlib.evaluation.metrics import auc
 from paperlib.evaluation.resampling import affordable_repeats, repeated_folds
 from paperlib.evaluation.sample_size import sample_size
+from paperlib.models.baselines import make_logistic
 from paperlib.models.encoding import Encoder
 from paperlib.models.separation import separated
 
@@ -173,7 +172,7 @@ def _cross_validated_auc(study: Study, seed: int) -> float:
     scores, repeats = [], affordable_repeats(5, len(study.y), 500, least=1)
     for train, test in repeated_folds(study.y, repeats, 5, seed, study.folds):
         if np.ptp(study.y[train]) > 0 and study.X.iloc[train].nunique().max() > 1:
-            model = make_pipeline(Encoder("standard"), LogisticRegression(max_iter=1_000))
-            risk = model.fit(study.X.iloc[train], study.y[train]).predict_proba(study.X.iloc[test])
+            model = make_logistic().fit(study.X.iloc[train], study.y[train])
+            risk = model.predict_proba(study.X.iloc[test])
             scores += list(auc(study.y[test] == model.classes_[:, None], risk.T))
     return float(pd.Series(scores, dtype=float).mean())

@@ -5,40 +5,38 @@
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from paperlib.evaluation.estimates import FLOOR, Estimate, mean
-from paperlib.models.logistic import LogisticModel
+from paperlib.evaluation.weighted import calibration_lines
 
 
 def calibration(event: np.ndarray, risk: np.ndarray) -> dict[str, Estimate]:
     """The intercept (ideally 0, with the slope held at 1) and the slope (ideally 1)."""
     logits = logit(risk.clip(FLOOR, 1 - FLOOR))
     cases = int(min(event.sum(), (~event).sum()))
-    found = {}
-    for name, fit in {"calibration_intercept": _intercept, "calibration_slope": _slope}.items():
-        fits = [fit(event, row) if cases else (np.nan, np.zeros(len(row))) for row in logits]
-        values, influence = zip(*fits, strict=True)
-        found[name] = Estimate(float(np.mean(values)), np.array(influence), cases)
-    return found
+    lines = calibration_lines(event * 1.0, logits, expit(logits), np.ones(risk.shape))
+    shift, intercept, slope = np.where(cases, lines, np.nan)[..., None]
+    return {
+        "calibration_intercept": _coefficient(shift, event, shift + logits, cases),
+        "calibration_slope": _coefficient(slope, event, intercept + slope * logits, cases, logits),
+    }
 
 
-def _intercept(event: np.ndarray, logits: np.ndarray) -> tuple[float, np.ndarray]:
-    shift = brentq(lambda shift: expit(logits + shift).mean() - event.mean(), -40, 40)
-    fitted = expit(logits + shift)
-    return shift, (event - fitted) / (fitted @ (1 - fitted))
-
-
-def _slope(event: np.ndarray, logits: np.ndarray) -> tuple[float, np.ndarray]:
-    cases, others = logits[event], logits[~event]
-    if cases.min() >= others.max() or others.min() >= cases.max():  # no finite slope exists
-        return np.nan, np.zeros(len(event))
-    model = LogisticModel().fit(logits[:, None], event)
-    fitted = model.predict_proba(logits[:, None])[:, 1]
+def _coefficient(
+    values: np.ndarray,
+    event: np.ndarray,
+    line: np.ndarray,
+    cases: int,
+    predictor: np.ndarray | None = None,
+) -> Estimate:
+    """The fitted `line`'s coefficient of `predictor`, or its intercept, with each row's pull."""
+    fitted, lever = expit(line), np.ones(line.shape)
     weight = fitted * (1 - fitted)
-    centred = logits - np.average(logits, weights=weight)
-    return model.coef_.item(), centred * (event - fitted) / (weight @ centred**2)
+    if predictor is not None:
+        lever = predictor - np.average(predictor, 1, weight, keepdims=True)
+    influence = lever * (event - fitted) / np.vecdot(weight, lever**2)[:, None]
+    return Estimate(float(values.mean()), np.nan_to_num(influence), cases)
 
 
 def calibration_curve(

@@ -7,39 +7,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_classifier
-from sklearn.ensemble import StackingClassifier
+from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
 from paperlib.evaluation.metrics import auc, confusion, scores
-from paperlib.evaluation.resampling import Split, repeated_folds
+from paperlib.evaluation.refitting import fresh_copy, subsample
+from paperlib.evaluation.resampling import Split
 
 # Their cost grows with the cube and the square of the rows, so they train on at most this many.
 ROW_LIMITS = {GaussianProcessClassifier: 1000, SVC: 5000}
-
-
-def subsample(rows: np.ndarray, y: np.ndarray, size: int, seed: int, least: int = 4) -> np.ndarray:
-    """At most `size` of `rows`, with the classes in proportion but `least` of each first."""
-    shuffled = np.random.default_rng(seed).permutation(rows)
-    by_class = pd.Series(shuffled).groupby(y[shuffled])
-    turn = (by_class.cumcount() + 1).to_numpy()
-    priority = np.where(turn <= least, -1 / turn, turn / by_class.transform("size"))
-    return np.sort(shuffled[np.argsort(priority, kind="stable")[:size]])
-
-
-def fresh_copy(model: Any, rows: np.ndarray, y: np.ndarray, groups: Any, seed: int) -> Any:
-    """An unfitted copy to train on `rows`, in which a stack's inner folds keep `groups` whole.
-
-    A patient on both sides of those folds would teach the stack to trust the tree's memory.
-    """
-    model = clone(model)
-    last = model[-1] if isinstance(model, Pipeline) else model
-    if groups is not None and isinstance(last, StackingClassifier):
-        last.cv = repeated_folds(y[rows], 1, last.cv.n_splits, seed, groups[rows])
-    return model
 
 
 def contest(

@@ -66,8 +66,9 @@ def bootstrap(
     random_state: Any = 0,
     groups: Any = None,
     n_jobs: int = 1,
+    scheduler: str = "",
 ) -> Bootstrap:
-    """`validate`, with the risks that an instability plot needs."""
+    """`validate`, with the risks that an instability plot needs, and on a cluster if asked."""
     if not isinstance(n_boot, Integral) or n_boot < 1:
         raise InputError(f"n_boot must be a positive whole number, not {n_boot!r}.")
     check_consistent_length(X, y, groups)
@@ -88,7 +89,7 @@ def bootstrap(
     seeds, size = rng.integers(2**63, size=n_boot), refit.batch
     tasks = [(first, seeds[first : first + size]) for first in range(0, n_boot, size)]
     work = partial(_resample, refit, events, units)
-    parts = [part for part in spread(work, tasks, n_jobs) if part]
+    parts = [part for part in spread(work, tasks, n_jobs, scheduler) if part]
     if not parts:
         raise InputError("No resample held every class. A class has too few rows or groups.")
     own, whole, unseen, moved, risks, separated = map(np.concatenate, zip(*parts, strict=True))

@@ -7,6 +7,7 @@ where a score has no value, such as the calibration slope of a model that makes 
 import numpy as np
 
 NAMES = ["auc", "brier", "calibration_intercept", "calibration_slope"]
+CLOSE = 2e-3
 LIMIT = 30  # log-odds beyond this are certainty
 
 
@@ -19,10 +20,11 @@ def measure(event: np.ndarray, logits: np.ndarray, weights: np.ndarray) -> np.nd
     event, logits = event.astype(np.float32), logits.clip(-LIMIT, LIMIT)
     risk = _expit(logits)
     brier = np.vecdot(weights, (risk - event) ** 2) / weights.sum(axis=2)
-    lines = np.array([_calibration(event, logits, risk, each) for each in weights])
-    lines[:, 1][(auc == 0) | (auc == 1)] = np.nan
-    lines[:, 0][np.isnan(auc)] = np.nan
-    return np.stack([auc, brier, lines[:, 0], lines[:, 1]], axis=-1)
+    lines = [calibration_lines(event, logits, risk, each) for each in weights]
+    shift, _, slope = np.swapaxes(lines, 0, 1)
+    slope[(auc == 0) | (auc == 1)] = np.nan
+    shift[np.isnan(auc)] = np.nan
+    return np.stack([auc, brier, shift, slope], axis=-1)
 
 
 def _expit(logits: np.ndarray) -> np.ndarray:
@@ -52,23 +54,28 @@ def _auc(event: np.ndarray, logits: np.ndarray, weights: np.ndarray) -> np.ndarr
     return np.array(found)
 
 
-def _calibration(
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def calibration_lines(
     event: np.ndarray, logits: np.ndarray, risk: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """The intercept with the slope held at 1, and the slope, each by Newton's method."""
-    shift, fitted = np.zeros(len(logits), dtype=np.float32), risk
+    """Three rows: the intercept with the slope held at 1, then a free line's intercept and slope.
+
+    Here `weights` is one set, and `risk` the inverse logit of `logits`. Newton's method stops at a
+    step of `CLOSE`, which leaves an error near its square.
+    """
+    shift, fitted = np.zeros(len(logits), logits.dtype), risk
     cases = weights @ event
     for turn in range(60):
         expected = weights * fitted
         step = (cases - expected.sum(axis=1)) / np.vecdot(expected, 1 - fitted)
         # The shrinking limit stops a step from flying off where all risks are near 0 or 1.
         shift += np.nan_to_num(step).clip(-3 * 0.9**turn, 3 * 0.9**turn)
-        if not (np.abs(step) > 2e-3).any():
+        if not (np.abs(step) > CLOSE).any():
             break
         fitted = _expit(logits + shift[:, None])
 
-    line = np.full((len(logits), 2), [0, 1], dtype=np.float32)
-    slope = np.full(len(logits), np.nan)
+    line = np.full((len(logits), 2), [0, 1], logits.dtype)
+    found = np.full(line.shape, np.nan)
     active, fitted = np.arange(len(logits)), risk
     for turn in range(25):
         residual, curve = weights * (event - fitted), weights * fitted * (1 - fitted)
@@ -82,9 +89,9 @@ def _calibration(
         size = np.abs(step).max(axis=1)
         if turn == 0:  # far from calibrated, Newton's method is safe only from a flat line
             line[~(size < 0.5)], size = 0, np.nan_to_num(size, nan=1)
-        slope[active[size <= 2e-3]] = line[size <= 2e-3, 1]
-        if not (going := size > 2e-3).any():
+        found[active[size <= CLOSE]] = line[size <= CLOSE]
+        if not (going := size > CLOSE).any():
             break
         active, line, logits, weights = active[going], line[going], logits[going], weights[going]
         fitted = _expit(line[:, :1] + line[:, 1:] * logits)
-    return np.array([shift, slope])
+    return np.array([shift, *found.T])

@@ -4,14 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from paperlib.models.base import Classifier
 from paperlib.models.naive_bayes import parzen_bands
 
 
-class BandedNaiveBayes(ClassifierMixin, BaseEstimator):
+class BandedNaiveBayes(Classifier):
     """A Bernoulli likelihood for each two-valued column, and Parzen bands for each other one.
 
     A measurement is cut at its quantiles into at most `bands` bands, and each class's kernel
@@ -24,8 +23,8 @@ class BandedNaiveBayes(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=float)
-        check_classification_targets(y)
-        self.classes_, y, sizes = np.unique(y, return_inverse=True, return_counts=True)
+        y = self._learn_classes(y)
+        sizes = np.bincount(y)
         self.log_prior_, self.edges_, self.log_likelihoods_ = np.log(sizes / len(y)), [], []
         for column in X.T:
             distinct = np.unique(column)
@@ -47,7 +46,3 @@ class BandedNaiveBayes(ClassifierMixin, BaseEstimator):
         parts = zip(columns, self.edges_, self.log_likelihoods_, strict=True)
         evidence = sum(table[np.searchsorted(edges, column)] for column, edges, table in parts)
         return softmax(self.log_prior_ + evidence, axis=1)
-
-    def predict(self, X: Any) -> np.ndarray:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]

@@ -1,6 +1,5 @@
 """Eight everyday classifiers at their libraries' defaults, and logistic regression."""
 
-from lightgbm import LGBMClassifier
 from sklearn.ensemble import BaggingClassifier
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier, SGDClassifier
@@ -16,6 +15,8 @@ def make_baselines(
     random_state: int, scale: str | None = None, categories: str = "ordinal"
 ) -> dict[str, Pipeline]:
     """Each behind its own `Encoder(scale, categories)`. Trees are never scaled: they ignore it."""
+    from lightgbm import LGBMClassifier  # slow to load, and `paperlib audit` does without it
+
     models = {
         "LightGBM": (None, LGBMClassifier(random_state=random_state, n_jobs=1, verbose=-1)),
         "Ridge": (scale, RidgeClassifier()),

@@ -10,7 +10,6 @@ from sklearn.exceptions import ConvergenceWarning
 
 from paperlib.errors import InputError
 from paperlib.models import hamiltonian, independence, nuts
-from paperlib.models.diagnostics import rhat_and_ess
 from paperlib.models.logistic import LinearClassifier, precision_of, with_reference
 from paperlib.models.newton import Problem, one_thread
 
@@ -60,21 +59,21 @@ class BayesianLogisticRegression(LinearClassifier):
         X, y = self._training(X, y)
         problem = Problem(X, y, precision_of(self.prior_sd))
         draws = max(self.draws, -(-GATE_DRAWS // self.chains), 100)
-        settings = self.chains, draws, np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(self.random_state)
+        settings = self.chains, draws, rng
         found = independence.sample(problem, *settings) if self.sampler == "auto" else None
         self.sampler_ = "independence" if found else slow
         if found is None and slow == "nuts":
             found = nuts.sample(problem, self.prior_sd, *settings)
         elif found is None:
-            found = _hamiltonian(X, y, self.prior_sd, *settings)
+            seed, classes = int(rng.integers(2**31)), len(self.classes_)
+            [found] = hamiltonian.sample_together(
+                [(X, y)], classes, self.prior_sd, seed, draws, tune=500, chains=self.chains
+            )
         self.draws_ = found.draws[:, : self.draws]
         self.rhat_, self.ess_, self.details_ = found.rhat, found.ess, found.details
         self._keep(self.draws_.mean(axis=(0, 1)).reshape(problem.logits, -1))
-        self.converged_ = bool(
-            self.rhat_.max() < independence.MAX_RHAT
-            and self.ess_.min() > 400
-            and self.details_.get("diverged", 0) < 0.01
-        )
+        self.converged_ = found.converged() and found.details.get("diverged", 0) < 0.01
         if not self.converged_:
             message = "The posterior did not converge. Scale the columns or lower prior_sd."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
@@ -88,11 +87,3 @@ class BayesianLogisticRegression(LinearClassifier):
         blocks = np.array_split(X, len(X) // 16 + 1)
         logits = (with_reference(block @ terms[:, 1:] + terms[:, :1]) for block in blocks)
         return np.concatenate([softmax(part, axis=0).mean(axis=2).T for part in logits])
-
-
-def _hamiltonian(
-    X: np.ndarray, y: np.ndarray, prior_sd: float, chains: int, draws: int, rng: np.random.Generator
-) -> independence.Sample:
-    seed, classes = int(rng.integers(2**31)), int(y.max()) + 1
-    found = hamiltonian.sample_together([(X, y)], classes, prior_sd, seed, draws, 500, chains)[0]
-    return independence.Sample(found.draws, *rhat_and_ess(found.draws), {})

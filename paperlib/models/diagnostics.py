@@ -5,6 +5,7 @@ size work on normal scores of the ranks.
 """
 
 from functools import lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import fft
@@ -12,15 +13,24 @@ from scipy.special import ndtri, softmax
 
 from paperlib.errors import InputError
 
-
-def rhat(draws: np.ndarray) -> np.ndarray:
-    """The larger of the bulk and tail R-hat. Above 1.01, the chains disagree."""
-    return rhat_and_ess(draws)[0]
+MAX_RHAT = 1.01
+USUAL_ESS, STRICT_ESS = 400, 1000  # the usual floor lets a 95% limit stray by much of an sd
 
 
-def ess_bulk(draws: np.ndarray) -> np.ndarray:
-    """How many independent draws would locate the middle of the posterior as well."""
-    return _ess(_normal_scores(_halves(draws))[0]).reshape(np.shape(draws)[2:])
+class Sample(NamedTuple):
+    """Posterior draws with their checks. `details` holds the sampler's own figures."""
+
+    draws: np.ndarray
+    rhat: np.ndarray
+    ess: np.ndarray
+    details: dict[str, float]
+
+    @classmethod
+    def of(cls, draws: np.ndarray, **details: float) -> Self:
+        return cls(draws, *rhat_and_ess(draws), details)
+
+    def converged(self, least_ess: int = USUAL_ESS) -> bool:
+        return bool(self.rhat.max() < MAX_RHAT and self.ess.min() > least_ess)
 
 
 def mcse_mean(draws: np.ndarray) -> np.ndarray:
@@ -30,7 +40,7 @@ def mcse_mean(draws: np.ndarray) -> np.ndarray:
 
 
 def rhat_and_ess(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`rhat` and `ess_bulk` together, ranking the draws once."""
+    """The larger of the bulk and tail R-hat, and the bulk effective sample size."""
     halves, shape = _halves(draws), np.shape(draws)[2:]
     bulk, median = _normal_scores(halves)
     tail, _ = _normal_scores(np.abs(halves - median[:, None, None]))

@@ -9,16 +9,16 @@ from typing import Any, Self
 
 import numpy as np
 from numba import njit
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from paperlib.models.base import Classifier
 
 LARGEST = 2**31 - 1
 TIE = np.float32(1e-7)  # Values this close are never separated.
 
 
-class RandomForest(ClassifierMixin, BaseEstimator):
+class RandomForest(Classifier):
     """Full-depth Gini trees on bootstrap samples, trying √p columns at each node."""
 
     def __init__(self, n_estimators: int = 100, random_state: Any = None) -> None:
@@ -27,8 +27,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float32)
-        check_classification_targets(y)
-        self.classes_, y = np.unique(y, return_inverse=True)
+        y = self._learn_classes(y)
         levels, ranks = np.zeros(X.shape[::-1], np.float32), np.empty(X.shape[::-1], np.int32)
         for j, column in enumerate(X.T):
             distinct, ranks[j] = np.unique(column, return_inverse=True)
@@ -44,10 +43,6 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         for tree in self.trees_:
             _vote(X, votes, *tree)
         return votes / len(self.trees_)
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
 
 @njit

@@ -6,27 +6,15 @@ all the time that sampling them one by one would spend in overhead.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from paperlib.models.diagnostics import rhat_and_ess
+from paperlib.models.diagnostics import Sample
 from paperlib.models.newton import one_thread
 
-MAX_RHAT, MIN_ESS = 1.01, 400
 ACCEPTANCE = 0.8
 MAX_LEAPS = 100
 RETRIES = 3
-
-
-class Posterior(NamedTuple):
-    draws: np.ndarray  # (chain, draw, term), laid out as in BayesianLogisticRegression
-    rhat: float  # the worst of any term
-    ess: float
-
-    @property
-    def converged(self) -> bool:
-        return self.rhat < MAX_RHAT and self.ess > MIN_ESS
 
 
 @one_thread
@@ -38,25 +26,24 @@ def sample_together(
     draws: int = 1000,
     tune: int = 1000,
     chains: int = 4,
-) -> list[Posterior]:
+) -> list[Sample]:
     """The posterior for each (X, y), under N(0, prior_sd²) on the intercept and every slope.
 
-    Tables may differ in shape, and may lack a class. A posterior that fails its checks is sampled
-    again, each time for twice as long and thinned to the same number of draws.
+    Terms are laid out as in `BayesianLogisticRegression`. Tables may differ in shape, and may lack
+    a class. A posterior that fails its checks is sampled again, each time for twice as long and
+    thinned to the same number of draws.
     """
     rng, logits = np.random.default_rng(seed), classes - 1
-    found: dict[int, Posterior] = {}
+    found: dict[int, Sample] = {}
     for attempt in range(RETRIES + 1):
-        todo = [i for i in range(len(tables)) if i not in found or not found[i].converged]
+        todo = [i for i in range(len(tables)) if i not in found or not found[i].converged()]
         if not todo:
             break
         batch = _Batch([tables[i] for i in todo], classes, prior_sd, chains, rng)
         batch.warm_up(tune * 2**attempt)
         for i, kept in zip(todo, batch.run(draws, thin=2**attempt), strict=True):
             own = kept.reshape(chains, draws, logits, -1)[..., : tables[i][0].shape[1] + 1]
-            own = prior_sd * own.reshape(chains, draws, -1).astype(float)
-            rhat, ess = rhat_and_ess(own)
-            found[i] = Posterior(own, float(rhat.max()), float(ess.min()))
+            found[i] = Sample.of(prior_sd * own.reshape(chains, draws, -1).astype(float))
     return [found[i] for i in range(len(tables))]
 
 
@@ -139,9 +126,8 @@ class _Batch:
             gradient = np.where(accept[:, None], slope, gradient)
             height = np.where(accept, reached, height)
             if adapt:
-                self.step *= np.exp((chance.mean(axis=1) - ACCEPTANCE) / (1 + i) ** 0.6)[
-                    :, None, None
-                ]
+                surplus = chance.mean(axis=1)[:, None, None] - ACCEPTANCE
+                self.step *= np.exp(surplus / (1 + i) ** 0.6)
             kept[i // thin] = self.position
         return kept.transpose(1, 3, 0, 2) @ self.axes.mT[:, None].astype(np.float32)
 

@@ -9,23 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln, logsumexp
 
-from paperlib.models.diagnostics import pareto_k, rhat_and_ess
-from paperlib.models.logistic import with_reference
+from paperlib.models.diagnostics import STRICT_ESS, Sample, pareto_k
+from paperlib.models.logistic import margins
 from paperlib.models.newton import Problem, one_thread
 
-# The customary 0.7 and 400 pass posteriors whose long tail was never proposed.
-MAX_PARETO_K, MIN_ESS, MAX_RHAT = 0.5, 1000, 1.01
+MAX_PARETO_K = 0.5  # the customary 0.7 passes posteriors whose long tail was never proposed
 MAX_TERMS = 80  # beyond this no t is close enough, so no time is spent trying
 PILOT, ROUNDS, BUDGET = 2000, 6, 16  # the budget is in proposals for each draw kept
 WARM_UP = 25
 FREEDOMS = np.array([7.0, 12.0, 20.0, 40.0])
-
-
-class Sample(NamedTuple):
-    draws: np.ndarray  # (chain, draw, term) on the scale of X
-    rhat: np.ndarray
-    ess: np.ndarray
-    details: dict[str, float]
 
 
 class Proposal(NamedTuple):
@@ -43,24 +35,20 @@ class Posterior:
     def __init__(self, problem: Problem) -> None:
         self.penalty = problem.penalty
         # A row's loss is log(1 + sum of exp(margin)), with one margin for each wrong class.
-        classes = with_reference(np.eye(problem.logits))
-        wrong = (problem.y + np.arange(1, len(classes))[:, None]) % len(classes)
-        contrasts = classes[wrong] - classes[problem.y]
-        margins = contrasts[..., None] * problem.columns.T[:, None]
-        self.margins = margins.reshape(problem.logits, problem.rows, -1)
+        self.margins = margins(problem.columns.T, problem.y)
 
     def __call__(self, centre: np.ndarray, root: np.ndarray, points: np.ndarray) -> np.ndarray:
         """At centre + root @ point, for each column of `points`."""
         # Single precision is safe here: centred and whitened, no margin comes from cancellation.
         affine = np.column_stack([root, centre])
-        margins = (self.margins @ affine).astype(np.float32)
+        forms = (self.margins @ affine).astype(np.float32)
         points = np.vstack([points, np.ones(points.shape[1], dtype=np.float32)])
         loss, ones = np.zeros(points.shape[1]), np.ones(256, dtype=np.float32)
         with np.errstate(over="ignore", under="ignore"):
             for first in range(0, len(loss), 512):  # blocks that stay in the processor's cache
                 block, total = points[:, first : first + 512].copy(), loss[first : first + 512]
-                for row in range(0, margins.shape[1], 256):
-                    odds = margins[:, row : row + 256] @ block
+                for row in range(0, forms.shape[1], 256):
+                    odds = forms[:, row : row + 256] @ block
                     np.exp(odds, out=odds)
                     odds = odds[0] if len(odds) == 1 else odds.sum(axis=0)
                     odds += 1
@@ -97,11 +85,10 @@ def sample(problem: Problem, chains: int, draws: int, rng: np.random.Generator) 
             states, acceptance = _walk(log_weights, rng)
             states = states[::thin].reshape(chains, -1)[:, WARM_UP:]
             theta = proposal.root @ points[:, states.ravel()] + proposal.centre[:, None]
-            found = (problem.unscale @ theta).reshape(size, chains, draws).transpose(1, 2, 0)
-            rhat, ess = rhat_and_ess(found)
-            if ess.min() > MIN_ESS and rhat.max() < MAX_RHAT:
-                details = {"pareto_k": k, "acceptance": acceptance, "rounds": attempt, "thin": thin}
-                return Sample(found, rhat, ess, details)
+            theta = (problem.unscale @ theta).reshape(size, chains, draws).transpose(1, 2, 0)
+            found = Sample.of(theta, pareto_k=k, acceptance=acceptance, rounds=attempt, thin=thin)
+            if found.converged(STRICT_ESS):
+                return found
         if attempt > 2 and efficiency < 0.02:
             return None
         proposal = _adapt(proposal, points, radii, weights)

@@ -5,11 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from paperlib.errors import InputError
+from paperlib.models.base import Classifier
 from paperlib.models.newton import Fits, Problem, one_thread
 
 
@@ -25,14 +24,20 @@ def with_reference(logits: np.ndarray) -> np.ndarray:
     return np.concatenate([zeros, logits] if len(logits) == 1 else [logits, zeros])
 
 
-class LinearClassifier(ClassifierMixin, BaseEstimator):
+def margins(design: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(wrong class, row, term): the linear forms that give its log-odds against the right class."""
+    classes = with_reference(np.eye(max(y.max(), 1)))
+    wrong = (y + np.arange(1, len(classes))[:, None]) % len(classes)
+    contrasts = classes[wrong] - classes[y]
+    return (contrasts[..., None] * design[:, None]).reshape(*wrong.shape, -1)
+
+
+class LinearClassifier(Classifier):
     """What the logistic estimators share: input checks, and prediction from coefficients."""
 
     def _training(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         X, y = validate_data(self, X, y, dtype=np.float64)
-        if y.dtype.kind not in "biu":  # the check is slow, and whole numbers always pass it
-            check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        codes = self._learn_classes(y)
         if len(self.classes_) < 2:
             raise InputError("The outcome has only one class, so there is nothing to predict.")
         return X, codes
@@ -48,10 +53,6 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         logits = (self._testing(X) @ self.coef_.T + self.intercept_).T
         return softmax(with_reference(logits) if len(logits) == 1 else logits, axis=0).T
-
-    def predict(self, X: Any) -> np.ndarray:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
 
 
 class LogisticModel(LinearClassifier):

@@ -5,11 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse, special, stats
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from paperlib.errors import InputError
+from paperlib.models.base import Classifier
 
 # Up to 29, 30-40, 41-49, 50-59, 60-74 and from 75, for ages in whole years.
 AGE_EDGES = (29.5, 40.5, 49.5, 59.5, 74.5)
@@ -32,7 +31,7 @@ def parzen_bands(values: Any, edges: Any, bandwidth: float | None = None) -> np.
     return np.diff(below.mean(axis=1), prepend=0, append=1).clip(1e-12)
 
 
-class CodeNaiveBayes(ClassifierMixin, BaseEstimator):
+class CodeNaiveBayes(Classifier):
     """Bernoulli naive Bayes on sparse codes, times a Parzen likelihood for the age band.
 
     A value above zero means that the code is present. With `age=True` the last column holds the
@@ -86,8 +85,7 @@ class CodeNaiveBayes(ClassifierMixin, BaseEstimator):
         if len(candidates) > 1 and X_val is None:
             raise InputError("To choose among several values of smoothing, pass X_val and y_val.")
         X, y = self._checked(X, y=y)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        labels = self._learn_classes(y)
         codes, ages = self._codes_and_ages(X)
         members = labels[:, None] == np.arange(len(self.classes_))
         self.class_count_ = members.sum(axis=0)
@@ -140,10 +138,6 @@ class CodeNaiveBayes(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_log_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def evidence(self) -> np.ndarray:
         """(code, class): the log odds that a code adds to a class, against the others' average."""

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from paperlib.models.diagnostics import rhat_and_ess
-from paperlib.models.independence import MAX_RHAT, MIN_ESS, Sample
+from paperlib.models.diagnostics import STRICT_ESS, Sample
 from paperlib.models.newton import Problem, one_thread
 
 
@@ -70,9 +69,8 @@ def sample(
             progress_bar=False,
         )
         beta = trace.posterior["beta"].to_numpy()[:, ::thin, ..., :terms]
-        found = (beta @ basis.T).reshape(chains, draws, -1)
-        rhat, ess = rhat_and_ess(found)
         diverged = float(trace.sample_stats["diverging"].mean())
-        if ess.min() > MIN_ESS and rhat.max() < MAX_RHAT and diverged < 0.005:
+        found = Sample.of((beta @ basis.T).reshape(chains, draws, -1), diverged=diverged, thin=thin)
+        if found.converged(STRICT_ESS) and diverged < 0.005:
             break
-    return Sample(found, rhat, ess, {"diverged": diverged, "thin": thin})
+    return found

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from firthmodels import FirthLogisticRegression
 from scipy import special, stats
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from paperlib.models.base import Classifier
 from paperlib.models.encoding import Encoder
 from paperlib.models.logistic import LogisticModel
 
@@ -32,7 +31,7 @@ def round_step(values: np.ndarray) -> float:
     return max(step, 1.0) if (distinct % 1 == 0).all() else step
 
 
-class OddsModel(ClassifierMixin, BaseEstimator):
+class OddsModel(Classifier):
     """Logistic regression on a table with gaps and categories, each class against the first.
 
     Each term is (value - reference) / step, where the reference is the median or the commonest
@@ -51,8 +50,7 @@ class OddsModel(ClassifierMixin, BaseEstimator):
         self.encoder_ = Encoder().fit(X)
         y = validate_data(self, y=y)
         validate_data(self, X, skip_check_array=True)
-        check_classification_targets(y)
-        self.classes_, y = np.unique(y, return_inverse=True)
+        y = self._learn_classes(y)
         self.terms_ = self._terms(X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X)))
         design = self._design(X)
         crowded = 2 * design.shape[1] > len(design)
@@ -75,10 +73,6 @@ class OddsModel(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         return special.softmax(np.insert(self._design(X) @ self.weights_.T, 0, 0, axis=1), axis=1)
-
-    def predict(self, X: Any) -> np.ndarray:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
 
     def odds_ratios(self, X: Any, y: Any, clusters: np.ndarray | None = None) -> pd.DataFrame:
         """Each weight with its 95% limits, given the training rows again.

@@ -61,7 +61,6 @@ ShareOrZero = Annotated[Real, Field(ge=0, lt=1)]
 Text = Annotated[str, BeforeValidator(_text)]
 Names = Annotated[list[Text], BeforeValidator(_items)]
 Counts = Annotated[list[Count], BeforeValidator(_items), Field(min_length=1)]
-Wholes = Annotated[list[Whole], BeforeValidator(_items), Field(min_length=1)]
 Positives = Annotated[list[Positive], BeforeValidator(_items), Field(min_length=1)]
 
 INPUT_FILES = ("data", "patients", "events")

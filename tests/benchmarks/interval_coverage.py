@@ -11,7 +11,8 @@ import pandas as pd
 from scipy.special import expit
 
 from paperlib.data.study import make_study
-from paperlib.evaluation.comparison import HeldOut, cross_validate
+from paperlib.evaluation.comparison import cross_validate
+from paperlib.evaluation.held_out import HeldOut
 from paperlib.evaluation.parallel import spread
 from paperlib.models.roster import BASELINE, REFERENCE, make_methods
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
 from paperlib.evaluation import contest as module
-from paperlib.evaluation.contest import contest, subsample
+from paperlib.evaluation.contest import contest
 from paperlib.evaluation.resampling import holdouts
 from paperlib.models.baselines import make_baselines, make_logistic
 from paperlib.models.stacking import make_stack
@@ -52,16 +52,6 @@ def test_a_model_that_cannot_scale_trains_on_its_limit(monkeypatch):
     found = contest({"process": make_pipeline(GaussianProcessClassifier())}, X, y, split, 0)
     # It stores one square matrix of doubles, a row and column for each training row.
     assert 50**2 * 8 < found.at["process", "bytes"] < 70**2 * 8
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_a_subsample_keeps_proportions_and_rare_classes(seed):
-    y = np.random.default_rng(seed).permutation(np.repeat([0, 1, 2], [1500, 494, 6]))
-    rows = np.arange(len(y))
-    chosen = subsample(rows, y, 104, seed)
-    assert len(set(chosen)) == 104
-    np.testing.assert_allclose(np.bincount(y[chosen]), [75, 25, 4], atol=1)
-    np.testing.assert_array_equal(subsample(rows[::2], y, 5000, seed), rows[::2])
 
 
 def test_copies_share_a_fold_inside_the_stack():

@@ -3,7 +3,15 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from paperlib.models.diagnostics import ess_bulk, mcse_mean, pareto_k, rhat
+from paperlib.models.diagnostics import mcse_mean, pareto_k, rhat_and_ess
+
+
+def rhat(draws):
+    return rhat_and_ess(draws)[0]
+
+
+def ess_bulk(draws):
+    return rhat_and_ess(draws)[1]
 
 
 @pytest.mark.parametrize("shape", [(4, 1000), (2, 101), (3, 12), (2, 7)])

@@ -29,7 +29,7 @@ def test_agrees_with_importance_sampling_for_tables_of_unequal_shape(classes):
     ]
     for (X, y), found in zip(tables, sample_together(tables, classes, 3.0), strict=True):
         mean, sd = by_weighting_the_prior(X, y, classes, 3.0)
-        assert found.converged
+        assert found.converged()
         assert (abs(found.draws.mean(axis=(0, 1)) - mean) < 4 * mcse_mean(found.draws) + 0.02).all()
         np.testing.assert_allclose(found.draws.std(axis=(0, 1)), sd, rtol=0.08)
 
@@ -37,5 +37,5 @@ def test_agrees_with_importance_sampling_for_tables_of_unequal_shape(classes):
 def test_too_short_a_run_says_so_and_a_seed_repeats():
     tables = [(np.arange(6.0)[:, None], np.array([0, 1, 0, 2, 1, 2]))]
     first, second = (sample_together(tables, 3, 10.0, draws=10, tune=10)[0] for _ in range(2))
-    assert not first.converged
+    assert not first.converged()
     np.testing.assert_array_equal(first.draws, second.draws)
