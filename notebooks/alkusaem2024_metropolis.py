@@ -46,7 +46,7 @@ from paperlib.models.nuts import logistic_model
 from paperlib.report import figures
 from paperlib.report.figures import BLUE, ORANGE, RED, SKY, plot_reruns, shared_legend
 from paperlib.report.opening import bundled_study, open_study
-from paperlib.report.text import listing, prose, say, show_source
+from paperlib.report.text import prose, say, show_source
 from paperlib.running.notebook import start
 from paperlib.running.parameters import (
     AS_INTEGER,
@@ -62,6 +62,7 @@ from paperlib.running.parameters import (
     Text,
     Whole,
 )
+from paperlib.words import listing
 
 Reading = Literal["logistic", "linear"]
 Size = Annotated[Literal[100, 200, 400], AS_INTEGER]

@@ -22,7 +22,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from paperlib.data import heart
-from paperlib.data.labels import as_text, counted
 from paperlib.evaluation import comparison
 from paperlib.evaluation.calibration import calibration_curve, net_benefit
 from paperlib.evaluation.held_out import HeldOut
@@ -32,7 +31,7 @@ from paperlib.models.odds import OddsModel
 from paperlib.models.roster import BASELINE, REFERENCE, STACK, TRAINING_LIMITS, make_methods
 from paperlib.report.figures import BLUE, COLOURS, GREY, RED, SKY, shared_legend
 from paperlib.report.opening import open_study, read_beside
-from paperlib.report.text import listing, prose, say
+from paperlib.report.text import prose, say
 from paperlib.running.notebook import start
 from paperlib.running.parameters import (
     Count,
@@ -45,6 +44,7 @@ from paperlib.running.parameters import (
     Text,
     Whole,
 )
+from paperlib.words import as_text, counted, listing
 
 # %% tags=["parameters", "hide-input"]
 data: Text = ""  # Your own table (CSV, Excel, Parquet, SPSS or Stata); empty for the book's data

@@ -38,9 +38,10 @@ from paperlib.models.stacking import make_stack
 from paperlib.report.diagrams import diagram
 from paperlib.report.figures import BLUE, GREEN, GREY, ORANGE, RED, shared_legend
 from paperlib.report.opening import open_study
-from paperlib.report.text import listing, say, show_source
+from paperlib.report.text import say, show_source
 from paperlib.running.notebook import start
 from paperlib.running.parameters import Jobs, Seed, Several, Share, Text
+from paperlib.words import listing
 
 # %% tags=["parameters", "hide-input"]
 test_size: Share = 0.2  # The share of rows held out for testing

@@ -49,7 +49,7 @@ from paperlib.models.separation import separated, separation
 from paperlib.paths import DATA
 from paperlib.report.figures import BLUE, DIVERGING, GREY, RED, plot_reruns, shared_legend
 from paperlib.report.opening import open_study
-from paperlib.report.text import listing, prose, say, show_source
+from paperlib.report.text import prose, say, show_source
 from paperlib.running.notebook import start
 from paperlib.running.parameters import (
     Draws,
@@ -62,6 +62,7 @@ from paperlib.running.parameters import (
     Text,
     Whole,
 )
+from paperlib.words import listing
 
 Reading = Literal["printed", "reconstructed"]
 Screen = Literal["paper", "at_once", "stepwise"]

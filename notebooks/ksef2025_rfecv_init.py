@@ -36,9 +36,10 @@ from paperlib.models.descent import descend
 from paperlib.models.encoding import Encoder
 from paperlib.report.figures import BLUE, GREY, ORANGE, plot_reruns, shared_legend
 from paperlib.report.opening import bundled_study, open_study
-from paperlib.report.text import Prose, listing, prose, say, show_source
+from paperlib.report.text import Prose, prose, say, show_source
 from paperlib.running.notebook import start
 from paperlib.running.parameters import Count, Jobs, Names, Positive, Seed, Several, Text, Whole
+from paperlib.words import listing
 
 Scaling = Literal["standard", "range", "none"]
 Average = Literal["positive", "macro", "weighted"]

@@ -69,9 +69,10 @@ from paperlib.report.figures import (
     shared_legend,
 )
 from paperlib.report.opening import bundled_study, open_study
-from paperlib.report.text import listing, prose, say, show_source, slug
+from paperlib.report.text import prose, say, show_source, slug
 from paperlib.running.notebook import start
 from paperlib.running.parameters import Count, Jobs, Names, Seed, Several, Share, Text, Whole
+from paperlib.words import listing
 
 Inputs = Literal["probabilities", "labels"]
 Encoding = Literal["ordinal", "onehot"]

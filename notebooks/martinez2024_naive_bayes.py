@@ -55,7 +55,7 @@ from paperlib.models.monitoring import Memory
 from paperlib.models.naive_bayes import AGE_EDGES, CodeNaiveBayes, parzen_bands
 from paperlib.report.diagrams import diagram
 from paperlib.report.figures import BLUE, GREEN, GREY, ORANGE, RED, SKY, shared_legend
-from paperlib.report.text import listing, prose, say, show_source
+from paperlib.report.text import prose, say, show_source
 from paperlib.running.notebook import start
 from paperlib.running.parameters import (
     Count,
@@ -68,6 +68,7 @@ from paperlib.running.parameters import (
     Text,
     Whole,
 )
+from paperlib.words import listing
 
 Priors = Literal["equal", "observed"]
 

@@ -23,10 +23,11 @@ from paperlib.claims.verdicts import VERDICTS
 from paperlib.report import beside
 from paperlib.report.chapter import show_html
 from paperlib.report.figures import BLUE, GREEN, RED, SKY, shared_legend
-from paperlib.report.text import Prose, listing, say
+from paperlib.report.text import Prose, say
 from paperlib.running import catalogue
 from paperlib.running.notebook import start
 from paperlib.running.parameters import Text
+from paperlib.words import listing
 
 # %% tags=["parameters", "remove-input"]
 output_dir: Text = ""  # Folder for results, tables and figures; empty means runs/NOTEBOOK

@@ -1,8 +1,10 @@
 """Every result that a paper prints, and what a notebook has answered."""
 
 import csv
+import io
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,7 +13,9 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
 from paperlib.claims.verdicts import Judgement, judge_chance, judge_exact, judge_statement
+from paperlib.data.formats import file_text
 from paperlib.errors import InputError
+from paperlib.words import listing
 
 
 @dataclass
@@ -32,32 +36,54 @@ class Claim:
         return 100 if self.unit == "%" else 1
 
 
+_CLAIM = TypeAdapter(Claim)
+
+
 def read_claims(path: Path) -> dict[str, Claim]:
     claims: dict[str, Claim] = {}
-    check = TypeAdapter(Claim).validate_python
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        for line, cells in enumerate(csv.DictReader(file, restval=""), start=2):
-            if not any(cells.values()):
-                continue
-            where = f"{path.name}, line {line}"
-            if None in cells:
-                raise InputError(f"{where} has too many cells. Quote text that holds a comma.")
-            try:
-                claim = check(cells)
-            except ValidationError as error:
-                first = error.errors()[0]
-                raise InputError(f"{where}, column {first['loc'][0]}: {first['msg']}.") from None
-            if claim.rule in ("exact", "chance"):
-                try:
-                    float(claim.printed)
-                except ValueError:
-                    raise InputError(f"{where}: {claim.printed!r} is not a number.") from None
-            if claim.id in claims:
-                raise InputError(f"{where}: the id {claim.id} is used twice.")
-            if claim.rule == "not_checkable" and not claim.note:
-                raise InputError(f"{where}: the note must say why it cannot be checked.")
-            claims[claim.id] = claim
+    for line, cells in _lines(path):
+        where = f"{path.name}, line {line}"
+        claim = _claim(cells, where)
+        if claim.id in claims:
+            raise InputError(f"{where}: the id {claim.id} is used twice.")
+        claims[claim.id] = claim
     return claims
+
+
+def _lines(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each filled line under the header. Nothing is taken for a blank or a footnote."""
+    text, names = file_text(path, []), [field.name for field in fields(Claim)]
+    for delimiter in ",;\t":
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+        headers = ([cell.strip().lower() for cell in row] for row in rows)
+        if header := next((row for row in headers if set(names) <= set(row)), None):
+            break
+    else:
+        raise InputError(f"{path.name} needs a header with the columns {listing(names)}.")
+    for row in rows:
+        if any(cells := [cell.strip() for cell in row]):
+            if len(cells) > len(header):
+                raise InputError(
+                    f"{path.name}, line {rows.line_num} has too many cells. "
+                    f"Quote text that holds {delimiter!r}."
+                )
+            yield rows.line_num, dict(zip_longest(header, cells, fillvalue=""))
+
+
+def _claim(cells: dict[str, str], where: str) -> Claim:
+    try:
+        claim = _CLAIM.validate_python(cells | {"rule": cells["rule"].lower()})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{where}, column {first['loc'][0]}: {first['msg']}.") from None
+    if claim.rule in ("exact", "chance"):
+        try:
+            float(claim.printed)
+        except ValueError:
+            raise InputError(f"{where}: {claim.printed!r} is not a number like 90.10.") from None
+    if claim.rule == "not_checkable" and not claim.note:
+        raise InputError(f"{where}: the note must say why it cannot be checked.")
+    return claim
 
 
 class Ledger:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from paperlib.data.labels import listing
 from paperlib.errors import InputError
+from paperlib.words import quoted
 
 PLAIN = ("%Y-%m-%d", "%Y-%m", "%m-%Y", "%Y-%b-%d", "%d-%b-%Y", "%b-%d-%Y", "%b-%Y", "%d-%b-%y")
 ORDERS = {"dmy": ("%d-%m-%Y", "%d-%m-%y"), "mdy": ("%m-%d-%Y", "%m-%d-%y"), "ymd": ("%y-%m-%d",)}
@@ -39,7 +39,7 @@ def read_months(column: pd.Series, order: str = "") -> np.ndarray:
 
     def first(wrong: pd.Series) -> str:
         row = column.index[np.argmax(positions == wrong.argmax())]
-        return f"Column {listing([column.name])} has {listing([column[row]])} in row {row}"
+        return f"Column {quoted(column.name)} has {quoted(column[row])} in row {row}"
 
     whole = {name: dates for name, dates in readings.items() if dates.notna().all()}
     if not whole:

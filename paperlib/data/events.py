@@ -10,9 +10,10 @@ import pandas as pd
 
 from paperlib.data.cohort import Cohort, event_table
 from paperlib.data.dates import read_months
-from paperlib.data.labels import as_categories, find_column, label_key, listing
+from paperlib.data.labels import as_categories, find_column, label_key
 from paperlib.data.reader import read_table
 from paperlib.errors import InputError
+from paperlib.words import quoted
 
 MAX_MONTHS = 360
 MAX_GROUPS = 50
@@ -130,7 +131,7 @@ def _columns(
         except InputError as error:
             raise InputError(f"{Path(path).name}: {error}") from None
         if found[role].isna().all() and role not in ("age", "sex"):
-            raise InputError(f"{Path(path).name}: column {listing([name])} is empty.")
+            raise InputError(f"{Path(path).name}: column {quoted(name)} is empty.")
     return pd.DataFrame(found)
 
 
@@ -157,9 +158,9 @@ def _systems(column: pd.Series, notes: list[str]) -> dict[str, tuple[str, str]]:
     }
     advice = "Write ICD-9, ICD-10, ATC or NDC, or for other systems diagnosis or drug."
     if not found:
-        raise InputError(f"The coding systems {listing(written, 3)} are not known. {advice}")
+        raise InputError(f"The coding systems {quoted(*written, most=3)} are not known. {advice}")
     if unknown := [name for name in written if name not in found]:
-        notes.append(f"Events coded as {listing(unknown, 3)} are left out. {advice}")
+        notes.append(f"Events coded as {quoted(*unknown, most=3)} are left out. {advice}")
     return found
 
 
@@ -213,7 +214,7 @@ def _described(people: pd.DataFrame, layout: Layout, notes: list[str]) -> pd.Dat
     age = age.where(age.between(0, 120))
     if people["age"].notna().any() and age.count() < people["age"].count() / 2:
         raise InputError(
-            f"Column {listing([layout.age_column])} must hold ages in years, which row "
+            f"Column {quoted(layout.age_column)} must hold ages in years, which row "
             f"{(age.isna() & people['age'].notna()).idxmax()} does not."
         )
     written = people["status"].str.normalize("NFC")
@@ -222,7 +223,7 @@ def _described(people: pd.DataFrame, layout: Layout, notes: list[str]) -> pd.Dat
     )
     if not 2 <= status.nunique() <= MAX_GROUPS:
         raise InputError(
-            f"Column {listing([layout.status_column])} must hold from 2 to {MAX_GROUPS} groups, "
+            f"Column {quoted(layout.status_column)} must hold from 2 to {MAX_GROUPS} groups, "
             f"and it holds {status.nunique():,}."
         )
     sex = _sex(people["sex"], layout.women, notes)

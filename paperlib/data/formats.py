@@ -5,20 +5,20 @@ import re
 from collections import Counter
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 import pyreadstat
+from bs4 import UnicodeDammit
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from paperlib.data.labels import as_text, find_label, listing
+from paperlib.data.labels import find_label
 from paperlib.errors import InputError
+from paperlib.words import as_text, quoted
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TYPED = (".parquet", ".pq", ".sav", ".zsav", ".dta")
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 MAX_COLUMNS = 1_000
 MAX_CELLS = 100_000_000
 MAX_UNEVEN_ROWS = 1_000
@@ -34,19 +34,23 @@ def check_size(rows: int, columns: int, max_rows: int) -> None:
             )
 
 
+def file_text(path: Path, notes: list[str]) -> str:
+    """UTF-16 if the file is marked so, and otherwise UTF-8 or, failing that, Windows-1252."""
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    if "\0" in text:
+        raise InputError(
+            f"{path.name} is not text. Save it as CSV UTF-8, or give it the ending of its format, "
+            "such as .xlsx."
+        )
+    if not encoding.startswith("utf"):
+        notes.append(f"The file is read as {encoding}. If letters look wrong, save it as UTF-8.")
+    return text
+
+
 def delimited_cells(path: Path, max_rows: int, notes: list[str]) -> tuple[pd.DataFrame, str]:
     """The cells of a text file and its delimiter. A cell that a short row lacks is missing."""
-    readings = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=10)
-    # Valid UTF-8 is never an accident, however odd its letters look.
-    decoded = min(readings, key=lambda r: "utf_8" not in r.could_be_from_charset, default=None)
-    text = "" if decoded is None else str(decoded)
-    if decoded is None or "\0" in text:
-        raise InputError(
-            f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. "
-            "Save it as CSV UTF-8, or give it the ending of its format, such as .xlsx."
-        )
-    if decoded.encoding == "cp1252" and not text.isascii():
-        notes.append("The file is read as Windows-1252. If letters look wrong, save it as UTF-8.")
+    text = file_text(path, notes)
     delimiter, width = _layout(text[:1_000_000])
     check_size(max(text.count("\n"), text.count("\r")) - 1, width, max_rows)
     if delimiter == " ":
@@ -116,7 +120,7 @@ def workbook_cells(path: Path, sheet: str, borrowed: bool, max_rows: int) -> pd.
             name = filled[0] if len(filled) == 1 else None
         if name is None:
             raise InputError(
-                f"{path.name} has the sheets {listing(book.sheet_names, 20)}. "
+                f"{path.name} has the sheets {quoted(*book.sheet_names, most=20)}. "
                 "Name the one that holds the table with `sheet`."
             )
         page = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")

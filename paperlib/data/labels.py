@@ -1,6 +1,5 @@
 """Match what a user types to the names and labels in their table."""
 
-import datetime
 import difflib
 import re
 from collections.abc import Iterable, Sequence
@@ -10,15 +9,7 @@ import numpy as np
 import pandas as pd
 
 from paperlib.errors import InputError
-
-
-def as_text(value: object) -> str:
-    """A cell as a spreadsheet shows it: 1.0 is "1", and a date has no midnight."""
-    if isinstance(value, float | np.floating):
-        return str(value).removesuffix(".0")
-    if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return str(value)
+from paperlib.words import as_text, quoted
 
 
 def label_key(value: object) -> str:
@@ -46,7 +37,7 @@ def find_column(name: object, columns: Iterable[str], role: str) -> str:
     if (found := find_label(name, names)) is not None:
         return found
     close = difflib.get_close_matches(str(name), names, n=1)
-    hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listing(names, 20)}."
+    hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {quoted(*names, most=20)}."
     raise InputError(f"There is no column {str(name)!r}, which `{role}` names. {hint}")
 
 
@@ -66,16 +57,3 @@ def same_value(column: pd.Series) -> np.ndarray:
     groups = pd.factorize(column)[0]
     groups[groups < 0] = groups.max() + 1 + np.arange((groups < 0).sum())
     return groups
-
-
-def listing(items: Iterable[object], most: int = 8) -> str:
-    """Names for a sentence: 'a', 'b' and 3 more."""
-    names = [f"'{as_text(item)[:60]}'" for item in items]
-    if len(names) > most:
-        names[most:] = [f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def counted(number: int, noun: str) -> str:
-    """1 row, 2 rows."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from paperlib.data.labels import counted
 from paperlib.errors import InputError
+from paperlib.words import counted
 
 BLANKS = ("", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "#null!", "\\n")
 NUMERAL = r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"

@@ -12,13 +12,15 @@ from pyreadstat import PyreadstatError, ReadstatError
 from python_calamine import CalamineError
 
 from paperlib.data import formats
-from paperlib.data.labels import as_text, counted, find_column, find_label, label_key, listing
+from paperlib.data.labels import find_column, find_label, label_key
 from paperlib.data.layout import BLANKS, find_table
 from paperlib.errors import InputError
+from paperlib.words import as_text, counted, quoted
 
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 500_000
 MAX_TEXT_ROWS = 20_000_000
+UNIT = re.compile(r"([£$€¥] ?)?[-+\d.,]+( ?[%£$€¥]| [^\W\d][\w/²]*)?")
 
 
 def read_table(
@@ -122,7 +124,7 @@ def _blanked(column: pd.Series, codes: set[str], notes: list[str]) -> pd.Series:
     if declared.any():
         notes.append(
             f"As `missing` declares, {counted(declared.sum(), 'value')} of "
-            f"{listing([column.name])} became missing."
+            f"{quoted(column.name)} became missing."
         )
     column = column.mask(declared)
     return _drop_unused(column) if column.dtype == "category" else column
@@ -173,13 +175,15 @@ def _decimal_mark(columns: list[pd.Series], delimiter: str) -> str:
 
 def _typed(column: pd.Series, mark: str, notes: list[str]) -> pd.Series:
     """A column as numbers if all its cells are, as text if few are, and otherwise a refusal."""
-    levels, name = column.cat.categories, listing([column.name])
+    levels, name = column.cat.categories, quoted(column.name)
     if levels.empty:
         return _recoded(column, levels, "float64")
-    unit = re.fullmatch(r"[-+\d.,]+( ?%| [^\W\d][\w/²]*)", levels[0])
-    if unit and len(levels) > 5 and levels.str.endswith(unit[1]).all():
-        levels = levels.str.removesuffix(unit[1])
-        notes.append(f"{name} is read as numbers, without the unit {listing([unit[1].strip()])}.")
+    if len(levels) > 5 and (match := UNIT.fullmatch(levels[0])):
+        before, after = match.groups("")
+        shared = levels.str.startswith(before) & levels.str.endswith(after)
+        if (unit := (before + after).strip()) and shared.all():
+            levels = levels.str.removeprefix(before).str.removesuffix(after)
+            notes.append(f"{name} is read as numbers, without the unit {quoted(unit)}.")
     point = _numbers(levels, ".")
     comma = _numbers(levels, ",") if mark != "." or point.hasnans else point
     rows = np.bincount(column.cat.codes[column.notna()])
@@ -189,7 +193,7 @@ def _typed(column: pd.Series, mark: str, notes: list[str]) -> pd.Series:
 
     def first(wrong: np.ndarray) -> str:
         row = column.isin(column.cat.categories[wrong]).idxmax()
-        return f"{listing([column[row]])} in row {row}"
+        return f"{quoted(column[row])} in row {row}"
 
     if stray.any():
         if rows[stray].sum() >= rows[~stray].sum() and (~stray).sum() <= max(10, stray.sum()):
@@ -219,7 +223,7 @@ def _one_spelling(column: pd.Series, notes: list[str]) -> pd.Series:
     for level in counts.sort_values(ascending=False, kind="stable").index.tolist():
         spelling.setdefault(_spelling_key(level), " ".join(level.split()))
     if len(spelling) < len(counts):
-        notes.append(f"In {listing([column.name])}, spellings of the same label are merged.")
+        notes.append(f"In {quoted(column.name)}, spellings of the same label are merged.")
     return _recoded(column, column.cat.categories.map(lambda v: spelling[_spelling_key(v)]))
 
 

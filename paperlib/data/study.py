@@ -9,17 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paperlib.data.labels import (
-    as_categories,
-    counted,
-    find_column,
-    find_label,
-    label_key,
-    listing,
-    same_value,
-)
+from paperlib.data.labels import as_categories, find_column, find_label, label_key, same_value
 from paperlib.data.reader import read_table
 from paperlib.errors import InputError
+from paperlib.words import counted, quoted
 
 MAX_CLASSES = 20
 MIN_CLASS_ROWS = 10
@@ -84,7 +77,7 @@ class Study:
         """Another table with the columns and types of `X`. New categories follow the known ones."""
         found = {name: find_label(name, list(frame)) for name in self.X}
         if absent := [name for name, match in found.items() if match is None]:
-            raise InputError(f"The second table lacks the predictors {listing(absent)}.")
+            raise InputError(f"The second table lacks the predictors {quoted(*absent)}.")
         columns = {}
         for name, model in self.X.items():
             column = frame[found[name]].reset_index(drop=True)
@@ -94,13 +87,13 @@ class Study:
                 if column.nunique() > 1 and not columns[name].isin(known).any():
                     raise InputError(
                         f"Column {name!r} of the second table shares no category with the data, "
-                        f"which has {listing(known)}. Code the two alike, or `drop` the column."
+                        f"which has {quoted(*known)}. Code the two alike, or `drop` the column."
                     )
                 continue
             columns[name] = pd.to_numeric(column.astype(object), errors="coerce").astype(float)
             for word in column[column.notna() & ~np.isfinite(columns[name])]:
                 raise InputError(
-                    f"Column {name!r} holds numbers in the data but {listing([word])} in the "
+                    f"Column {name!r} holds numbers in the data but {quoted(word)} in the "
                     "second table. Code the two alike."
                 )
         return pd.DataFrame(columns)
@@ -113,7 +106,7 @@ class Study:
         theirs = _in_categories(column, list(code))
         if new := list(theirs.cat.categories[len(code) :]):
             raise InputError(
-                f"The second table's outcome has {listing(new)}, but the data has {listing(code)}."
+                f"The second table's outcome has {quoted(*new)}, but the data has {quoted(*code)}."
             )
         return np.array([*code.values(), -1])[theirs.cat.codes]
 
@@ -135,7 +128,9 @@ def make_study(
     Where the positive class is not obvious it is asked for, or without `ask` is the rarer one.
     """
     if target == "":
-        raise InputError(f"Name the outcome column with `target`: one of {listing(frame, 20)}.")
+        raise InputError(
+            f"Name the outcome column with `target`: one of {quoted(*frame, most=20)}."
+        )
     target = find_column(target, frame, "target")
     group = group and find_column(group, frame, "group")
     patient = patient and find_column(patient, frame, "patient")
@@ -147,14 +142,14 @@ def make_study(
     findings = [Finding("reading", [], note) for note in frame.attrs.get("notes", [])]
     table.attrs = {}
     if lost := len(frame) - len(table):
-        message = f"{listing([target])} is missing in {counted(lost, 'row')}."
+        message = f"{quoted(target)} is missing in {counted(lost, 'row')}."
         findings.append(Finding("missing_outcome", [target], message, "Those rows are left out."))
     outcome = as_categories(table[target])
     if positive in ("", None) and outcome.nunique() == 2:
         positive = _obvious(list(outcome.cat.categories))
         if positive is None:
             question = (
-                f"The classes of {target!r} are {listing(outcome.cat.categories)}. "
+                f"The classes of {target!r} are {quoted(*outcome.cat.categories)}. "
                 "Say which is the event to predict with `positive`."
             )
             if ask:
@@ -200,7 +195,7 @@ def load_study(
     counts = np.bincount(study.y)
     if counts.min() < least:
         raise InputError(
-            f"Class {listing([study.classes[counts.argmin()]])} of {study.target!r} has "
+            f"Class {quoted(study.classes[counts.argmin()])} of {study.target!r} has "
             f"{counted(counts.min(), 'row')}, and each class needs {least}. Correct it, "
             "merge it with another, or declare it in `missing` to leave its rows out."
         )
@@ -227,8 +222,8 @@ def _classes(outcome: pd.Series, positive: object) -> tuple[np.ndarray, list[str
         chosen = [label for label in labels if label in {find_label(w, labels) for w in wanted}]
         if len(chosen) != len(wanted) or len(chosen) == len(labels):
             raise InputError(
-                f"`positive` is {listing([positive])}, but must pick from the classes of "
-                f"{name!r}, which are {listing(labels, MAX_CLASSES)}."
+                f"`positive` is {quoted(positive)}, but must pick from the classes of "
+                f"{name!r}, which are {quoted(*labels, most=MAX_CLASSES)}."
             )
     # One label among many is not set against the rest: "Unknown" would become a negative.
     if len(labels) > 2 and len(chosen) < 2:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from paperlib.data.formats import MAX_CELLS
-from paperlib.data.labels import counted, find_column, listing, same_value
+from paperlib.data.labels import find_column, same_value
 from paperlib.data.study import Finding, Study
 from paperlib.errors import InputError
 from paperlib.evaluation.audit_columns import collinear, known_later, named_as_id, unusable
@@ -20,6 +20,7 @@ from paperlib.evaluation.sample_size import sample_size
 from paperlib.models.baselines import make_logistic
 from paperlib.models.encoding import Encoder
 from paperlib.models.separation import separated
+from paperlib.words import counted, quoted
 
 MAX_CATEGORIES = 200
 MAX_TERMS = 1_000
@@ -93,7 +94,7 @@ def _one_fold_per_id(study: Study) -> Study:
         return study
     column = max(ids, key=pd.Series.nunique)
     name = str(column.name)
-    message = f"{listing([name])} has {column.nunique():,} values in {len(column):,} rows."
+    message = f"{quoted(name)} has {column.nunique():,} values in {len(column):,} rows."
     finding = Finding("repeated_ids", [name], message, "Rows that share one stay in one fold.")
     return replace(_noting(study, [finding]), folds=same_value(column))
 
@@ -109,11 +110,11 @@ def _without_giveaways(study: Study, flags: pd.DataFrame, kept: set[str]) -> Stu
     for columns, right in certain:
         share = "all" if right == 1 else f"at least {np.floor(1000 * right) / 10}% of"
         message = (
-            f"A simple rule on {listing(columns, 12)} gives the outcome of {share} unseen rows "
-            "in every class."
+            f"A simple rule on {quoted(*columns, most=12)} gives the outcome of {share} unseen "
+            "rows in every class."
         )
         leaving = [name for name in columns if name not in kept]
-        action = f"Left out of the models: {listing(leaving, 12)}. `keep` restores a column."
+        action = f"Left out: {quoted(*leaving, most=12)}. To restore one, list it in `keep`."
         if not leaving:
             message, action = f"{message} It stays, as `keep` asks.", ""
         findings.append(Finding("leakage", columns, message, action))
@@ -121,7 +122,7 @@ def _without_giveaways(study: Study, flags: pd.DataFrame, kept: set[str]) -> Stu
     if suspects:
         columns = [name for rule in suspects for name in rule.columns]
         message = (
-            f"{listing(columns)} can{' each' * (len(suspects) > 1)} give the outcome of "
+            f"{quoted(*columns)} can{' each' * (len(suspects) > 1)} give the outcome of "
             f"{int(100 * min(r.right for r in suspects))}% or more of unseen rows in every class. "
             "An easy problem looks like this too, so nothing is left out."
         )
@@ -148,16 +149,17 @@ def _one_fold_per_copy(study: Study) -> Study:
 def summary(study: Study) -> str:
     """The outcome, its positive class and the predictors, in three sentences."""
     sizes = [
-        f"{listing([c])} ({n:,})" for c, n in zip(study.classes, np.bincount(study.y), strict=True)
+        f"{quoted(c)} ({n:,})" for c, n in zip(study.classes, np.bincount(study.y), strict=True)
     ]
     classes = f"classes {', '.join(sizes)}"
     if len(sizes) == 2:
         classes = f"positive class {sizes[1]} against {sizes[0]}"
-    text, numbers = (listing(study.X.select_dtypes(kind), 30) for kind in ("category", "number"))
+    text, numbers = (
+        quoted(*study.X.select_dtypes(kind), most=30) for kind in ("category", "number")
+    )
     return (
-        f"The outcome is {listing([study.target])} in {counted(len(study.y), 'row')}, with the "
-        f"{classes}. Predictors read as numbers: {numbers or 'none'}. "
-        f"Read as categories: {text or 'none'}."
+        f"The outcome is {quoted(study.target)} in {counted(len(study.y), 'row')}, with the "
+        f"{classes}. Predictors read as numbers: {numbers}. Read as categories: {text}."
     )
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import solve_triangular
 
-from paperlib.data.labels import listing
 from paperlib.data.study import Finding
 from paperlib.models.encoding import Encoder
+from paperlib.words import quoted
 
 _WHO = "patient|pat|pt|subject|subj|participant|person|record|case|study|sample|encounter|row"
 ID_NAME = (
@@ -59,7 +59,7 @@ def unusable(X: pd.DataFrame) -> Iterator[Finding]:
             if in_order or np.ptp(known) < 1.5 * distinct:
                 kind, why = "id_like", "counts up like a row number"
         if kind:
-            yield Finding(kind, [name], f"{listing([name])} {why}.")
+            yield Finding(kind, [name], f"{quoted(name)} {why}.")
 
 
 def collinear(X: pd.DataFrame) -> Iterator[Finding]:
@@ -89,7 +89,7 @@ def collinear(X: pd.DataFrame) -> Iterator[Finding]:
             exact = max(left) < 1e-10
             others = [other for other in X if other in sources]
             how = "exactly" if exact else "almost exactly, or in part,"
-            message = f"{listing([name])} follows {how} from {listing(others)}."
+            message = f"{quoted(name)} follows {how} from {quoted(*others)}."
             yield Finding("collinear" if exact else "nearly_collinear", [name, *others], message)
 
 
@@ -102,5 +102,5 @@ def known_later(X: pd.DataFrame, target: str) -> Finding:
     )
     if not names:
         return Finding("prediction_time", [], question)
-    message = f"By name, {listing(names)} may be follow-up time or another outcome. {question}"
+    message = f"By name, {quoted(*names)} may be follow-up time or another outcome. {question}"
     return Finding("follow_up", names, message)

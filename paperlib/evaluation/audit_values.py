@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2_contingency
 
-from paperlib.data.labels import as_text, counted, listing
 from paperlib.data.study import Finding, Study
+from paperlib.words import as_text, counted, quoted
 
 HIGH_CODES = [9, 77, 88, 97, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 7777, 8888, 9999, 99999]
 LOW_CODES = [-1, -7, -8, -9, -77, -88, -99, -999, -9999]
@@ -54,7 +54,7 @@ def odd_values(study: Study) -> tuple[list[Finding], np.ndarray]:
     shown = "Nothing is recoded; results are also shown without these rows."
     for name in X.columns[suspect.any()]:
         message = (
-            f"{listing([name])} is {listing(codes[name])} in {counted(suspect[name].sum(), 'row')}"
+            f"{quoted(name)} is {quoted(*codes[name])} in {counted(suspect[name].sum(), 'row')}"
             f", which may mean not measured. If so, add {name}:{as_text(codes[name][0])} to "
             "`missing`."
         )
@@ -62,12 +62,12 @@ def odd_values(study: Study) -> tuple[list[Finding], np.ndarray]:
         findings.append(Finding("suspicious_values", [name], message, "" if is_text else shown))
     if names := list(X.columns[far.any()]):
         rows = counted(far.any(axis=1).sum(), "row")
-        message = f"Values far outside the rest occur in {rows}, in {listing(names)}."
+        message = f"Values far outside the rest occur in {rows}, in {quoted(*names)}."
         findings.append(Finding("extreme_values", names, message, shown))
     if names := list(X.isna().sum().loc[lambda n: n > 0].sort_values(ascending=False).index):
         message = (
             f"Values are missing in {counted(X.isna().any(axis=1).sum(), 'row')}, in "
-            f"{listing(names)}; the first lacks {X[names[0]].isna().mean():.1%}."
+            f"{quoted(*names)}; the first lacks {X[names[0]].isna().mean():.1%}."
         )
         action = "They are imputed inside each fold, from its training rows."
         findings.append(Finding("missing_values", names, message, action))
@@ -89,7 +89,7 @@ def _tied_gaps(gaps: pd.DataFrame, study: Study) -> Iterator[Finding]:
         ]
         if names:
             message = (
-                f"Whether a value was measured depends on the {what} in {listing(names)}. "
+                f"Whether a value was measured depends on the {what} in {quoted(*names)}. "
                 "A model may learn who was tested, which may not carry over to another place."
             )
             yield Finding(f"missing_by_{what}", names, message)
@@ -105,13 +105,13 @@ def thin_categories(study: Study) -> Iterator[Finding]:
             one_sided += [name] * bool(counts["nunique"].min() < len(study.classes))
     if rare:
         message = (
-            f"Categories with under {RARE} rows occur in {listing(rare)}. Their effects are "
+            f"Categories with under {RARE} rows occur in {quoted(*rare)}. Their effects are "
             "barely estimable: check the spelling, or merge them."
         )
         yield Finding("rare_categories", rare, message)
     if one_sided:
         message = (
-            f"In {listing(one_sided)}, a category never occurs with one of the classes "
+            f"In {quoted(*one_sided)}, a category never occurs with one of the classes "
             "(separation), so its plain odds ratio is zero or infinite."
         )
         yield Finding("separation", one_sided, message)

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from paperlib.data.labels import counted
 from paperlib.data.study import Finding
+from paperlib.words import counted
 
 CAUTIOUS_SHARE = 0.15  # of the largest possible R², when nothing better is known
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from paperlib.data.heart import BUNDLED
-from paperlib.data.labels import listing
 from paperlib.data.reader import read_table
 from paperlib.data.study import MIN_CLASS_ROWS, Study, load_study, make_study
 from paperlib.errors import InputError
 from paperlib.evaluation.audit import audited, side_by_side, summary
 from paperlib.report.chapter import Chapter
 from paperlib.report.text import say
+from paperlib.words import quoted
 
 CHOICES = ("target", "positive", "drop", "categorical", "group", "patient")
 READING = ("sheet", "columns", "missing")
@@ -44,7 +44,7 @@ def open_study(
     if classes == "two" and len(study.classes) > 2:
         raise InputError(
             f"This method predicts two classes, but {study.target!r} has "
-            f"{listing(study.classes)}. Run compare_methods, list several classes in `positive` "
+            f"{quoted(*study.classes)}. Run compare_methods, list several classes in `positive` "
             "to merge them, or leave a class out with `missing`."
         )
     if path or audit:
@@ -94,7 +94,7 @@ def _show(run: Chapter, study: Study, beside: bool) -> None:
     table = pd.DataFrame(rows, columns=["Finding", "Default applied"])
     run.table(
         "Audit",
-        table.replace(r"`(drop|keep|missing)`", r"-p \1", regex=True),
+        table.replace(r"`(drop|keep|missing)`", r"the “\1” parameter", regex=True),
         "What was found in the data before any model was fitted, and what was done about it.",
     )
     if beside and study.alternatives():

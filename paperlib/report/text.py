@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from numbers import Number
 from string import Formatter
 from textwrap import dedent
@@ -40,14 +40,6 @@ def prose(template: str, /, *args: Any, **values: Any) -> Prose:
 def say(template: str, /, *args: Any, **values: Any) -> None:
     """Show a computed paragraph."""
     display(Markdown(prose(template, *args, **values)))
-
-
-def listing(items: Iterable[Any], empty: str = "none", most: int = 12) -> str:
-    """'a, b and c', cut short past `most` items."""
-    words = [str(item) for item in items]
-    if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or empty
 
 
 def show_source(*functions: Callable[..., Any]) -> None:

@@ -17,10 +17,11 @@ from paperlib.evaluation.parallel import connect, spread
 from paperlib.report.chapter import Chapter
 from paperlib.report.figures import use_style
 from paperlib.report.results import read_results
-from paperlib.report.text import listing, prose
+from paperlib.report.text import prose
 from paperlib.running import catalogue, parameters
 from paperlib.running.execution import PROGRESS, RUNS, STAGE, book_run, book_runs
 from paperlib.running.folders import check_folder, input_files, replacing
+from paperlib.words import listing
 
 PACKAGES = "paperlib numpy pandas scipy scikit-learn statsmodels pymc nutpie lightgbm papermill"
 

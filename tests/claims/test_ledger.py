@@ -70,3 +70,23 @@ def test_every_printed_number_is_in_its_paper(path):
     numbers = set(re.findall(r"\d+(?:\.\d+)?|NaN", text))
     printed = {claim.printed.lstrip("-") for claim in read_claims(path).values() if claim.printed}
     assert printed <= numbers
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        (HEADER + LINES).replace(",", ";").encode("utf-8-sig"),
+        (HEADER + LINES).replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        ("Claims of a paper\n\n" + HEADER.title() + ",,,\n" + LINES).encode(),
+        (HEADER + LINES).replace(",", ", ").replace("exact", "Exact").encode(),
+    ],
+)
+def test_a_ledger_reads_alike_however_it_is_saved(ledger, tmp_path, saved):
+    (tmp_path / "saved.csv").write_bytes(saved)
+    assert read_claims(tmp_path / "saved.csv") == ledger().claims
+
+
+def test_a_ledger_without_its_header_names_the_columns(tmp_path):
+    (tmp_path / "bare.csv").write_text(LINES)
+    with pytest.raises(InputError, match="needs a header with the columns id, exhibit"):
+        read_claims(tmp_path / "bare.csv")

@@ -203,3 +203,11 @@ def test_numbers_survive_any_dialect_exactly(tmp_path_factory, rows, dialect):
     path = tmp_path_factory.mktemp("dialect") / "table.csv"
     table.to_csv(path, index=False, sep=dialect[0], decimal=dialect[1])
     assert_frame_equal(read_table(path), table, check_exact=True)
+
+
+@pytest.mark.parametrize("form", ["£{}", "$ {}", "{} €", "{}%", "{} mg/dl"])
+def test_a_unit_in_every_cell_leaves_a_column_of_numbers(read, form):
+    values = [k + 0.5 for k in range(8)]
+    table = read("cost,ill\n" + "".join(f"{form.format(value)},1\n" for value in values))
+    assert table["cost"].tolist() == values
+    assert "without the unit" in table.attrs["notes"][0]

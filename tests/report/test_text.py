@@ -8,7 +8,8 @@ from markdown_it.renderer import RendererHTML
 from myst_parser.config.main import MdParserConfig
 from myst_parser.parsers.mdit import create_md_parser
 
-from paperlib.report.text import listing, prose
+from paperlib.report.text import prose
+from paperlib.words import listing
 
 MYST = create_md_parser(
     MdParserConfig(enable_extensions={"dollarmath", "colon_fence"}), RendererHTML
