@@ -14,16 +14,18 @@
 # %% tags=["remove-input"]
 import re
 from html import escape
+from textwrap import shorten
 
 import matplotlib.pyplot as plt
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from paperlib.claims.verdicts import VERDICTS
 from paperlib.report import beside
 from paperlib.report.chapter import show_html
-from paperlib.report.figures import BLUE, GREEN, RED, SKY, shared_legend
-from paperlib.report.text import Prose, say
+from paperlib.report.figures import BLUE, GREEN, GREY, RED, SKY, shared_legend
+from paperlib.report.text import Prose, prose, say
 from paperlib.running import catalogue
 from paperlib.running.notebook import start
 from paperlib.running.parameters import Text
@@ -45,6 +47,11 @@ records = [
 ]
 claims = pd.DataFrame(records)
 
+
+def place(claim: dict) -> str:
+    return ", ".join(filter(None, [claim["row"], claim["column"]]))
+
+
 # %% [markdown]
 # Each chapter rebuilds one paper's tables and figures, and code sets every printed result against
 # the rerun. A number that does not reproduce is a finding, not an accusation: papers leave choices
@@ -57,40 +64,55 @@ claims = pd.DataFrame(records)
 # {term}`cross-validation`. Another split would give another number. So we rerun each experiment
 # many times, and ask whether the printed score lies among the results.
 
+
 # %% tags=["remove-input"]
+def draw_score(axes: Axes, row: int, claim: dict) -> None:
+    scale = 100 if claim["unit"] == "%" else 1
+    axes.plot(float(claim["printed"]) / scale, row, "D", color=RED, label="Printed", zorder=3)
+    if claim["verdict"] != "not_checkable":
+        if claim["low"] is not None:
+            ends = claim["low"] / scale, claim["high"] / scale
+            axes.plot(ends, [row, row], color=SKY, lw=7, label="Central 95% of reruns")
+        axes.plot(claim["ours"] / scale, row, "o", color=BLUE, label="Mean of reruns")
+
+
+def name_score(results: dict, claim: dict) -> str:
+    label = results.get("headline_labels", {}).get(claim["id"], place(claim))
+    verdict = beside.WORDS[claim["verdict"]] + "*" * claim["borderline"]
+    return f"{shorten(label, 36, placeholder='…')}\n{verdict}"
+
+
+# Each paper lists the score of its own method last.
 headline = {
     name: [next(c for c in results["claims"] if c["id"] == one) for one in results["headline"]]
     for name, results in papers.items()
     if "headline" in results
 }
-heights = [len(own) + 0.4 for own in headline.values()]
+
+# %% tags=["remove-input"]
+heights = [len(scores) + 0.2 for scores in headline.values()]
 figure, panels = plt.subplots(
-    len(headline), figsize=(8, 1 + 0.31 * sum(heights)), sharex=True, height_ratios=heights
+    len(headline), figsize=(6.4, 0.8 + 0.53 * sum(heights)), height_ratios=heights
 )
-for axes, (name, own) in zip(panels, headline.items(), strict=True):
-    for row, claim in enumerate(own):
-        scale = 100 if claim["unit"] == "%" else 1
-        axes.plot(float(claim["printed"]) / scale, row, "D", color=RED, label="Printed", zorder=3)
-        if claim["verdict"] != "not_checkable":
-            if claim["low"] is not None:
-                ends = claim["low"] / scale, claim["high"] / scale
-                axes.plot(ends, [row, row], color=SKY, lw=7, label="Central 95% of reruns")
-            axes.plot(claim["ours"] / scale, row, "o", color=BLUE, label="Mean of reruns")
-        words = beside.WORDS[claim["verdict"]] + "*" * claim["borderline"]
-        axes.text(1.02, row, words, transform=axes.get_yaxis_transform(), va="center", size=9)
-    names = [", ".join(filter(None, [claim["row"], claim["column"]])) for claim in own]
-    axes.set_yticks(range(len(own)), [n if len(n) < 46 else n[:44] + "…" for n in names], size=9)
-    axes.set_ylim(len(own) - 0.4, -0.6)
-    axes.set_title(short[name], loc="left", weight="bold")
+for axes, (name, scores) in zip(panels, headline.items(), strict=True):
+    for row, claim in enumerate(scores):
+        draw_score(axes, row, claim)
+    axes.set_yticks(range(len(scores)), [name_score(papers[name], c) for c in scores], size=9)
+    axes.get_yticklabels()[-1].set_weight("bold")
+    axes.set(ylim=(len(scores) - 0.4, -0.6), xlim=(min(axes.get_xlim()[0], 0.6), 1))
+    axes.set_title(short[name], loc="left", weight="bold", color=BLUE, size=11.5, pad=3)
+    axes.tick_params(axis="x", labelsize=9, labelcolor=GREY)
+    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.locator_params(axis="x", nbins=5, steps=[1, 2])
     axes.grid(axis="x", alpha=0.25)
-panels[-1].xaxis.set_major_formatter(PercentFormatter(1, 0))
-panels[-1].set_xlabel("Score: accuracy, or AUC for the private cohort")
+panels[-1].set_xlabel("Accuracy, or AUC where a row says so")
 shared_legend(figure)
 run.figure(
     "Figure A",
     figure,
-    "Each paper's headline scores beside our reruns. A star marks a borderline verdict, which "
-    "another seed could change. A score from private data has no rerun.",
+    "Each paper's headline scores beside our reruns, with its own method in bold. The scales differ. "
+    "A star marks a borderline verdict, which another seed could change. A score from private data "
+    "has no rerun.",
     "For each paper, the printed headline scores as diamonds and the range of reruns as bars.",
 )
 
@@ -134,16 +156,22 @@ counts = (
 )
 shares = counts.div(counts.sum(axis=1), axis=0).groupby("paper", sort=False).mean()
 looks = [(GREEN, ""), (SKY, ".."), (RED, "//"), ("#DDDDDD", "")]
-figure, axes = plt.subplots(figsize=(8, 1 + 0.4 * len(shares)))
+figure, axes = plt.subplots(figsize=(6, 1.2 + 0.36 * len(shares)))
 for verdict, (colour, hatch) in zip(VERDICTS, looks, strict=True):
     left = shares.cumsum(axis=1)[verdict] - shares[verdict]
     style = {"color": colour, "hatch": hatch, "edgecolor": "white", "label": beside.WORDS[verdict]}
     axes.barh(shares.index, shares[verdict], left=left, **style)
-axes.set(xlim=(0, 1), xlabel="Share of claims, with each exhibit weighted equally")
+axes.set(xlim=(0, 1), xlabel="Share of claims, each exhibit weighted equally")
 axes.xaxis.set_major_formatter(PercentFormatter(1))
 axes.invert_yaxis()
-shared_legend(figure)
-run.figure("Figure B", figure, "Verdicts by paper.", "Stacked bars of each paper's verdicts.")
+shared_legend(figure, columns=2)
+run.figure(
+    "Figure B",
+    figure,
+    "The mix of verdicts in each paper. It includes easy claims, such as the number of patients, "
+    "so it is no mark of a paper's quality.",
+    "Stacked bars of each paper's verdicts. The table below gives the counts.",
+)
 
 # %% tags=["remove-input"]
 inconsistent = claims["arithmetic"] == "inconsistent"
@@ -157,7 +185,8 @@ run.table(
     "results that cannot arise from the paper's own sample sizes and other numbers.",
 )
 say(
-    "In all, the papers print {count:,} results, and {checked:,} of them can be checked by a rerun.",
+    "In all, the papers print {count:,} results, counting a repeated one each time. A rerun can "
+    "check {checked:,} of them.",
     count=len(claims),
     checked=(claims["verdict"] != "not_checkable").sum(),
 )
@@ -169,18 +198,17 @@ run.table("Table B", tally.rename_axis([None, None]), "Claims by paper and exhib
 # %% [markdown]
 # ## Every claim
 #
-# Each line links to its place in a chapter.
+# The headline scores come first. Each line links to its place in a chapter.
 
 
 # %% tags=["remove-input"]
 def line(claim: dict) -> str:
-    what = ", ".join(filter(None, [claim["row"], claim["column"]]))
     link = f"../{claim['notebook']}/report.html#{beside.anchor(claim)}"
     marks = (
         f'data-{key}="{escape(claim[key] or "")}"' for key in ("paper", "verdict", "arithmetic")
     )
     cells = [
-        f'<a href="{link}">{escape(what)}</a> <br><small>{escape(claim["paper"])}, '
+        f'<a href="{link}">{escape(place(claim))}</a> <br><small>{escape(claim["paper"])}, '
         f"{escape(claim['exhibit'])}</small>",
         f"<b>{escape(beside.printed_text(claim))}</b>",
         # A value from stand-in data is shown only in its chapter, where it is labelled.
@@ -190,6 +218,7 @@ def line(claim: dict) -> str:
     return f"<tr {' '.join(marks)}>{''.join(f'<td>{cell}</td> ' for cell in cells)}</tr>"
 
 
+records.sort(key=lambda claim: claim["id"] not in papers[claim["notebook"]].get("headline", []))
 head = "".join(f"<th>{name}</th>" for name in ("Claim", "Printed", "Ours", "Verdict"))
 show_html(
     f'<div class="scroll" id="all-claims"><table class="claims"><thead><tr>{head}</tr></thead>'
@@ -199,27 +228,27 @@ claims.loc[claims["verdict"] == "not_checkable", ["ours", "low", "high", "reruns
 run.download("claims", claims, "Download every claim as a CSV file")
 
 # %% tags=["remove-input"]
-# Each paper lists the score of its own method last.
-main = pd.Series(
+verdicts = pd.Series(
     {
-        short[name] + " (a close call)" * own[-1]["borderline"]: own[-1]["verdict"]
-        for name, own in headline.items()
+        short[name] + " (a close call)" * scores[-1]["borderline"]: scores[-1]["verdict"]
+        for name, scores in headline.items()
     }
 )
-outcomes = {
+OUTCOMES = {
     "reproduced": "is reproduced",
     "within_chance": "is within the luck of a random split",
     "not_reproduced": "does not reproduce",
     "not_checkable": "cannot be checked",
 }
+outcomes = [
+    prose("- **{}** for {}.", words, listing(verdicts.index[verdicts == verdict]))
+    for verdict, words in OUTCOMES.items()
+    if verdict in verdicts.to_numpy()
+]
 run.finish(
-    "We reran {papers} papers on predicting heart disease. The headline score {outcomes}.\n\n"
-    "We also tried all their methods on one table. {comparison}",
+    "We reran {papers} papers on predicting heart disease. The score of the paper's own method\n\n"
+    "{outcomes}\n\nWe also tried all their methods on the same patients. {comparison}",
     papers=len(papers),
-    outcomes=". It ".join(
-        f"{words} for {listing(main.index[main == verdict])}"
-        for verdict, words in outcomes.items()
-        if verdict in main.to_numpy()
-    ),
+    outcomes=Prose("\n".join(outcomes)),
     comparison=Prose(re.split(r"(?<=\.) ", chapters["compare_methods"]["summary"])[0]),
 )
