@@ -50,9 +50,9 @@ def verdict_html(claim: Record, brief: bool = False) -> str:
         parts.append(f'<span class="verdict {verdict}">{WORDS[verdict]}</span>')
     if claim["borderline"]:
         parts.append('<span class="borderline">borderline</span>')
-    if arithmetic := claim["arithmetic"]:
+    if (arithmetic := claim["arithmetic"]) and not (brief and arithmetic == "consistent"):
         words = f"arithmetic {arithmetic}"
-        shown = ("=" if arithmetic == "consistent" else "≠") if brief else words
+        shown = "†" if brief else words
         parts.append(f'<span class="arithmetic {arithmetic}" title="{words}">{shown}</span>')
     return " ".join(parts)
 
@@ -87,8 +87,9 @@ def _grid(claims: list[Record], ours: str) -> str:
         for row, cells in rows.items()
     )
     key = [f"Printed values are in <b>bold</b>, and the values under them are {ours}."]
-    if wide and any(claim["arithmetic"] for claim in claims):
-        key.append("= marks consistent arithmetic, and ≠ inconsistent.")
+    if wide and (checked := [claim["arithmetic"] for claim in claims if claim["arithmetic"]]):
+        key.append(f"The arithmetic is consistent in {checked.count('consistent')} cells")
+        key[-1] += ", and inconsistent in those marked †." if "inconsistent" in checked else "."
     if any(claim["low"] is not None for claim in claims):
         key.append("Brackets hold the central 95% of reruns, after their mean.")
     if unchecked:
@@ -107,17 +108,21 @@ def _remarks(claim: Record) -> list[str]:
 
 
 def _list(claims: list[Record], ours: str) -> str:
+    remarks = [_remarks(claim) for claim in claims]
+    # What every row would say is said once, below.
+    shared = [each for each in remarks[0] if len(claims) > 2 and all(each in r for r in remarks)]
     body = "".join(
         f'<tr id="{anchor(claim)}"><td>{escape(claim["row"])}'
-        f"<br><small>{' '.join(_remarks(claim))}</small></td>"
+        f"<br><small>{' '.join(each for each in own if each not in shared)}</small></td>"
         f"<td><b>{escape(printed_text(claim))}</b></td><td>{ours_html(claim)}</td>"
         f"<td>{verdict_html(claim)}</td></tr>"
-        for claim in claims
+        for claim, own in zip(claims, remarks, strict=True)
     )
+    key = f'<p class="key">For every row: {" ".join(shared)}</p>' if shared else ""
     head = "".join(f"<th>{name}</th>" for name in ("Claim", "Printed", ours.title(), "Verdict"))
     return (
         f'<div class="scroll"><table class="claims"><thead><tr>{head}</tr></thead>'
-        f"<tbody>{body}</tbody></table></div>"
+        f"<tbody>{body}</tbody></table></div>{key}"
     )
 
 
