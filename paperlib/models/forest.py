@@ -5,10 +5,13 @@ rows. Rows and columns are drawn as scikit-learn draws them, and impurities are 
 them, so the same seed gives the same probabilities.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Self
 
+import numba
 import numpy as np
-from numba import njit
+from platformdirs import user_cache_path
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -38,14 +41,26 @@ class RandomForest(Classifier):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float32, order="C", reset=False)
+        # A copy is writable, whatever X is, so that one compilation serves every call.
+        X = validate_data(self, X, dtype=np.float32, order="C", copy=True, reset=False)
         votes = np.zeros((len(X), len(self.classes_)))
         for tree in self.trees_:
             _vote(X, votes, *tree)
         return votes / len(self.trees_)
 
 
-@njit
+def _compiled(function: Callable[..., Any]) -> Any:
+    """Compiling takes seconds, so the result is kept: in the user's cache, not in the package."""
+    config: Any = numba.config
+    compiled, usual = numba.njit(function), config.CACHE_DIR
+    config.CACHE_DIR = usual or str(user_cache_path("paperlib") / "numba")
+    with suppress(RuntimeError):  # no folder can be written to
+        compiled.enable_caching()
+    config.CACHE_DIR = usual
+    return compiled
+
+
+@_compiled
 def _grow(levels: Any, ranks: Any, y: Any, classes: int, seed: int) -> tuple:
     """One tree in depth-first order: a node's left child is the next node."""
     p, n = ranks.shape
@@ -138,7 +153,7 @@ def _grow(levels: Any, ranks: Any, y: Any, classes: int, seed: int) -> tuple:
     return column[used].copy(), threshold[used].copy(), right[used].copy(), shares[used].copy()
 
 
-@njit
+@numba.njit
 def _sort(present: Any, distinct: int, sizes: Any) -> None:
     """Order a node's ranks: by insertion when they are few, else by reading `sizes` in turn."""
     if distinct**2 < max(len(sizes), 100):
@@ -156,7 +171,7 @@ def _sort(present: Any, distinct: int, sizes: Any) -> None:
             rank += 1
 
 
-@njit
+@_compiled
 def _vote(X: Any, votes: Any, column: Any, threshold: Any, right: Any, shares: Any) -> None:
     for i in range(len(X)):
         node = 0

@@ -29,7 +29,11 @@ def make_stack(
     folds: int = 4,
     neighbours: int = 5,
 ) -> StackingClassifier:
-    """The stack, for numeric columns without gaps. `inputs` is "probabilities" or "labels"."""
+    """A random forest, Gaussian naive Bayes and a tree, combined by k-nearest neighbours.
+
+    It takes numeric columns without gaps. k-NN learns from the others' predictions over `folds`
+    folds, and `inputs` says whether these are "probabilities" or "labels".
+    """
     return StackingClassifier(
         estimators=[
             ("forest", RandomForest(trees, random_state=random_state)),
