@@ -26,6 +26,7 @@ sphinx:
       - sphinxcontrib.bibtex
     html_context: { default_mode: auto }
     language: en
+    copybutton_prompt_text: "$ "
     autodoc_typehints: none
     default_role: literal
     bibtex_reference_style: author_year

@@ -57,7 +57,10 @@ def label(column: str) -> str:
 
 
 def load_heart(name: str) -> pd.DataFrame:
-    """One of the six files exactly as published, faults included."""
+    """One of the six files exactly as published, faults included.
+
+    `name` is four_sites, statlog_270, kaggle_303, kaggle_1025, combined_1190 or kaggle_918.
+    """
     if name not in FILES:
         raise InputError(f"There is no heart file {name!r}. Choose from: {', '.join(FILES)}.")
     path = DATA / FILES[name]

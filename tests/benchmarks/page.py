@@ -1,5 +1,6 @@
 """The generated part of book/speed.md."""
 
+from collections import Counter
 from itertools import groupby
 
 MARK = "<!-- Everything below is written by tests/benchmarks/run.py from benchmarks.json. -->"
@@ -8,7 +9,8 @@ MARK = "<!-- Everything below is written by tests/benchmarks/run.py from benchma
 def render(page, stored):
     """`page` up to the mark, then a summary and a section for each stored benchmark."""
     parts = [page.split(MARK)[0] + MARK, summary(stored)]
-    for name, section in stored.items():
+    # Comparisons with other tools come first, as in the summary.
+    for name, section in sorted(stored.items(), key=lambda entry: not gains(entry[1])):
         title, _, method = section["method"].strip().partition("\n")
         parts += [f"## {title.rstrip('.')}", method.strip()]
         works = [list(rows) for _, rows in groupby(section["rows"], lambda row: row["work"])]
@@ -20,6 +22,10 @@ def render(page, stored):
     return "\n\n".join([*filter(None, parts), "## Hardware and versions", *machines(stored)]) + "\n"
 
 
+def gains(section):
+    return [row["ratio"] for row in section["rows"] if row.get("ratio")]
+
+
 def number(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
 
@@ -27,7 +33,8 @@ def number(value):
 def amount(value, unit):
     if value is None:
         return "missing"
-    return f"{number(value * 1e3)} ms" if unit == "s" and value < 1 else f"{number(value)} {unit}"
+    value, unit = (value * 1e3, "ms") if unit == "s" and value < 1 else (value, unit)
+    return f"{number(value)}\N{NO-BREAK SPACE}{unit}" if "/" not in unit else number(value)
 
 
 def shortfall(row):
@@ -69,9 +76,22 @@ def table(rows):
 def summary(stored):
     rows = [row for section in stored.values() for row in section["rows"]]
     judged = [row for row in rows if row.get("target") is not None or "cells" in row]
-    short = [f"- {r['work']}, {r['data']}: {shortfall(r)}." for r in judged if shortfall(r)]
-    count = f"Of {len(judged)} targets and checks, {len(judged) - len(short)} are met."
-    return "\n".join(["## Summary", "", count, *(["", *short] if short else [])])
+    missed = Counter(row["work"] for row in judged if shortfall(row))
+    count = f"Of {len(judged)} targets and checks, {len(judged) - missed.total()} are met."
+    if missed:
+        misses = ", ".join(f"{n} for {work.lower()}" for work, n in missed.items())
+        count += f" The misses are marked below: {misses}."
+    ranges = [
+        {
+            "Work": section["method"].partition("\n")[0],
+            "Gain on the best usual tool": " to ".join(
+                dict.fromkeys(f"{number(end(found))}×" for end in (min, max))
+            ),
+        }
+        for section in stored.values()
+        if (found := gains(section))
+    ]
+    return f"## Summary\n\n{table(ranges)}\n\n{count}"
 
 
 def machines(stored):
