@@ -68,6 +68,8 @@ class Difference(NamedTuple):
         return self.low > 0 or self.high < 0
 
     def __format__(self, spec: str) -> str:
+        if math.isnan(self.low):  # one split gives no interval
+            return f"{self.mean:{spec}}"
         return f"{self.mean:{spec}} (95% interval {self.low:{spec}} to {self.high:{spec}})"
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 Record = dict[str, Any]
 
-WIDE = 6  # past this many columns, words that every cell would repeat move to the key
+WIDE, MANY = 6, 12  # columns and cells, past which a table spares its words
 WORDS = {
     "reproduced": "✓ reproduced",
     "within_chance": "≈ within chance",
@@ -44,10 +44,14 @@ def ours_text(claim: Record) -> tuple[str, str]:
     return value, spread
 
 
+def _badge(verdict: str) -> str:
+    return f'<span class="verdict {verdict}">{WORDS[verdict]}</span>'
+
+
 def verdict_html(claim: Record, brief: bool = False) -> str:
     parts = []
     if verdict := claim["verdict"]:
-        parts.append(f'<span class="verdict {verdict}">{WORDS[verdict]}</span>')
+        parts.append(_badge(verdict))
     if claim["borderline"]:
         parts.append('<span class="borderline">borderline</span>')
     if (arithmetic := claim["arithmetic"]) and not (brief and arithmetic == "consistent"):
@@ -70,15 +74,16 @@ def anchor(claim: Record) -> str:
 
 def _grid(claims: list[Record], ours: str) -> str:
     columns = list(dict.fromkeys(claim["column"] for claim in claims))
+    # What every cell of a large table would repeat is said once, in the key.
+    verdicts = {claim["verdict"] for claim in claims}
+    alike = verdicts == {"not_checkable"} or (len(verdicts) == 1 and len(claims) > MANY)
     rows: dict[str, dict[str, str]] = {}
-    # A table that is wholly unchecked says so once, and not in each of its cells.
-    unchecked = all(claim["verdict"] == "not_checkable" for claim in claims)
-    wide = len(columns) > WIDE
     for claim in claims:
         lines = [f"<b>{escape(printed_text(claim))}</b>"]
         if claim["ours"] is not None:
-            lines.append(ours_html(claim) if wide else f"{ours} {ours_html(claim)}")
-        lines.append(verdict_html(claim | {"verdict": None} if unchecked else claim, wide))
+            lines.append(f"{ours} " * (len(columns) <= WIDE) + ours_html(claim))
+        shown = claim | {"verdict": None} if alike else claim
+        lines.append(verdict_html(shown, brief=len(claims) > MANY))
         cell = "".join(f"<div>{line}</div>" for line in lines if line)
         rows.setdefault(claim["row"], {})[claim["column"]] = f'<td id="{anchor(claim)}">{cell}</td>'
     head = "".join(f"<th>{escape(column)}</th>" for column in columns)
@@ -86,20 +91,28 @@ def _grid(claims: list[Record], ours: str) -> str:
         f"<tr><th>{escape(row)}</th>{''.join(cells.get(c, '<td></td>') for c in columns)}</tr>"
         for row, cells in rows.items()
     )
-    key = [f"Printed values are in <b>bold</b>, and the values under them are {ours}."]
-    if wide and (checked := [claim["arithmetic"] for claim in claims if claim["arithmetic"]]):
-        key.append(f"The arithmetic is consistent in {checked.count('consistent')} cells")
-        key[-1] += ", and inconsistent in those marked †." if "inconsistent" in checked else "."
-    if any(claim["low"] is not None for claim in claims):
-        key.append("Brackets hold the central 95% of reruns, after their mean.")
-    if unchecked:
-        key.append(f"Every cell is {verdict_html(claims[0] | {'arithmetic': None})}.")
-    remarks = " ".join(remark for claim in claims for remark in _remarks(claim))
-    key += dict.fromkeys(re.split(r"(?<=\.) (?=[A-Z])", remarks))
     return (
         f'<div class="scroll"><table class="beside"><thead><tr><th></th>{head}</tr></thead>'
-        f'<tbody>{body}</tbody></table></div><p class="key">{" ".join(key)}</p>'
+        f'<tbody>{body}</tbody></table></div><p class="key">{_key(claims, ours, alike)}</p>'
     )
+
+
+def _key(claims: list[Record], ours: str, alike: bool) -> str:
+    key = ["Printed values are in <b>bold</b>."]
+    if any(claim["ours"] is not None for claim in claims):
+        key.append(f"The values under them are {ours}.")
+    if any(claim["low"] is not None for claim in claims):
+        key.append("Brackets hold the central 95% of reruns, after their mean.")
+    if any(claim["percentile"] is not None for claim in claims):
+        key.append("The percentile places the printed value among the reruns.")
+    if alike and (verdict := claims[0]["verdict"]):
+        key.append(f"Every cell is {_badge(verdict)}.")
+    checked = [claim["arithmetic"] for claim in claims if claim["arithmetic"]]
+    if checked and len(claims) > MANY:
+        passed = f"The arithmetic is consistent in {checked.count('consistent')} of {len(checked)}"
+        key.append(f"{passed} cells checked." + " † marks the rest." * ("inconsistent" in checked))
+    remarks = " ".join(remark for claim in claims for remark in _remarks(claim))
+    return " ".join([*key, *dict.fromkeys(re.split(r"(?<=\.) (?=[A-Z])", remarks))])
 
 
 def _remarks(claim: Record) -> list[str]:

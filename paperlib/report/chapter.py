@@ -54,7 +54,7 @@ class Chapter:
         plt.close(figure)
         bundle = {"image/png": b64encode(image).decode(), "text/plain": alt}
         display(bundle, raw=True, metadata={"image/png": {"alt": alt, "width": 760}})
-        show_html(self._caption(name, caption))
+        show_html(f'<div class="under-figure">{self._caption(name, caption)}</div>')
         self._files[f"figures/{slug(name)}.png"] = lambda path: path.write_bytes(image)
 
     def beside(

@@ -16,13 +16,13 @@ def page(ledger):
     return BeautifulSoup(beside_html(ledger.records()), "html.parser")
 
 
-def test_a_wide_table_marks_only_the_cells_whose_arithmetic_fails():
-    ledger = ledger_of([("Rate", f"Group {k}") for k in range(8)], ["Private"] * 8)
+def test_a_large_table_marks_only_the_cells_whose_arithmetic_fails():
+    ledger = ledger_of([("Rate", f"Group {k}") for k in range(20)], ["Private"] * 20)
     for id, possible in {"0": True, "1": True, "5": False}.items():
         ledger.arithmetic(id, possible, "100 patients")
     shown = page(ledger)
     assert [cell["id"] for cell in shown("td") if "†" in cell.text] == ["claim-5"]
-    assert "consistent in 2 cells" in shown.select_one(".key").text
+    assert "consistent in 2 of 3 cells" in shown.select_one(".key").text
 
 
 def test_a_note_moves_below_a_list_only_if_every_row_has_it():
