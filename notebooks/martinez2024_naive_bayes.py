@@ -130,14 +130,18 @@ run = start("martinez2024_naive_bayes", globals())
 # 4. As a proof of concept, the last three months of drugs can monitor a patient through the year.
 
 # %% [markdown]
-# Write $x_d = 1$ if code $d$ appears in a patient's year, and $x_d = 0$ if not. The model is "naive"
-# because it treats the codes as independent within each group $c$, and so multiplies their chances:
+# Write $x_d = 1$ if code $d$ appears in a patient's year, and $x_d = 0$ if not. For a patient in age
+# band $a$, Bayes' rule gives the probability of group $c$:
 #
 # $$
-# \begin{aligned}
-# P(c \mid x, \text{age}) \propto {} & P(c) \, P(\text{age band} \mid c) \\
-# & \times \prod_d p_{dc}^{\,x_d} (1 - p_{dc})^{1 - x_d}.
-# \end{aligned}
+# P(c \mid x, a) \propto P(c) \, P(a \mid c) \, P(x \mid c).
+# $$
+#
+# The model is "naive" because it treats the codes as independent within a group, and so multiplies
+# their chances:
+#
+# $$
+# P(x \mid c) = \prod_d p_{dc}^{\,x_d} (1 - p_{dc})^{1 - x_d}.
 # $$
 #
 # If $n_{dc}$ of the group's $n_c$ training patients have the code, its rate is
@@ -191,9 +195,6 @@ CODES = {
 LABELS = {group: f"{group} ({has.replace('+', ', ')})" for group, has in CONDITIONS.items()}
 for sex in ("men", "women"):
     LABELS |= {f"{code} {sex}": f"{name} ({code}), {sex}" for code, name in CODES.items()}
-LABELS |= {"Annual": "Whole year", "Decay 0": "No carry-over", "Decay 0 sd": "sd, no carry-over"}
-for d in (1, 2, 3):
-    LABELS |= {f"Decay {d}": f"{d}-month decay", f"Decay {d} sd": f"sd, {d}-month decay"}
 
 # %% tags=["paper", "hide-input"]
 if run.paper:
@@ -323,6 +324,9 @@ if not run.paper:
 # %% [markdown]
 # ### The groups and their commonest codes
 
+# %% [markdown] tags=["paper"]
+# A group's number starts with 5 for one dominant condition, 6 for two, and 7 for three or more.
+
 
 # %% tags=["remove-input"]
 def exhibit(name: str, table: pd.DataFrame, caption: str, formats: object = ".2f") -> None:
@@ -334,7 +338,8 @@ def exhibit(name: str, table: pd.DataFrame, caption: str, formats: object = ".2f
         digits = len(claim.printed.partition(".")[2]) + 2 * (claim.unit == "%")
         ours = round(table.loc[claim.row, claim.column], digits)
         run.claims.answer(claim.id, ours, note=f"{claim.note} Our value is simulated.")
-    run.beside(name, caption, [c.id for c in claims if c.row in groups], ours="simulated")
+    by_group = [claim.id for claim in claims if claim.row in groups]
+    run.beside(name, f"{caption} Printed above, simulated below.", by_group, ours="simulated")
     run.save(f"tables/{slug(name)}-simulated", table)
 
 
@@ -376,9 +381,7 @@ exhibit("Table 1", table, caption, {"Women": ".1%", "Mean age": ".1f", "Age sd":
 # drugs in five-character ATC classes.
 
 # %% tags=["hide-input"]
-sexes = (
-    people["sex"] if people["sex"].notna().any() else pd.Series("people", people.index)
-).rename()
+sexes = people["sex"] if people["sex"].notna().any() else pd.Series("people", people.index)
 for name, kind in {"Table 2": "diagnosis", "Table 3": "drug"}.items():
     part = cohort.only(kind)
     if len(part.codes):
@@ -389,6 +392,8 @@ for name, kind in {"Table 2": "diagnosis", "Table 3": "drug"}.items():
         if run.paper:  # the ledger has a column for each code and sex
             table = table.unstack()
             table.columns = table.columns.map(" ".join)
+        else:
+            table.index = table.index.map(", ".join)
         exhibit(name, table, f"The share of patients who have each common {kind} code in the year.")
 
 # %% tags=["paper", "remove-input"]
@@ -636,6 +641,9 @@ if run.paper:
         groups, a model for one sex changes the AUC by {low:+.3f} to {high:+.3f}. No spread is
         printed, so we cannot tell which gaps exceed chance. A test set holds only about {few:.0f}
         patients of the smallest group.
+
+        Our simulated values are not estimates of the printed ones. They depend on what we assumed,
+        as Table E will show.
         """,
         row=printed[4].loc["Macro"],
         low=gains.loc[large].min(axis=None),
@@ -735,13 +743,14 @@ picture(
     "A shaded grid of true against assigned groups for each model. Darker cells hold more patients.",
 )
 row, column = np.unravel_index((shares - np.eye(len(groups))).argmax(), shares.shape)
-say(
-    "{}, the combined model's worst confusion sends {:.0%} of group {} to group {}.",
-    HERE,
-    shares[row, column],
-    names[row],
-    names[column],
-)
+if row != column:
+    say(
+        "{}, the combined model's worst confusion sends {:.0%} of group {} to group {}.",
+        HERE,
+        shares[row, column],
+        names[row],
+        names[column],
+    )
 
 # %% [markdown]
 # ## A month at a time
@@ -793,8 +802,8 @@ if monitored:
     run.metrics["Monitoring" + " (simulated)" * run.paper] = {"balanced_accuracy": monthly_accuracy}
     caption = (
         "The share of each group that the drug model gets right: from the whole year, and then as "
-        f"the mean and standard deviation (sd) over {counted(len(window_ends), 'window')}, for "
-        "each decay in months."
+        f"the mean and standard deviation (sd) over {counted(len(window_ends), 'window')}. The "
+        "decay is in months, and 0 means no carry-over."
     )
     exhibit("Table 5", monthly, caption)
 else:
@@ -809,8 +818,8 @@ if monitored:
             """
             {source}, balanced accuracy is {mean[Annual]:.0%} from the year, against {guess:.0%} by
             guessing. Windows give {mean[Decay 0]:.0%} without carry-over and {mean[Decay 3]:.0%}
-            with a decay of three months. Group {name} fares worst without carry-over, going from
-            {row[Annual]:.0%} for the year to {row[Decay 0]:.0%}.
+            with a decay of three months. The worst change is in group {name}: from
+            {row[Annual]:.0%} for the year to {row[Decay 0]:.0%} without carry-over.
             """,
             source=source,
             mean=table.mean(),
@@ -919,7 +928,7 @@ if monitored:
 
 # %% tags=["hide-input"]
 def weightiest(fitted: CodeNaiveBayes, codes: pd.Series, groups: list[str]) -> pd.DataFrame:
-    """Each group's leading codes, among those with a name that at least five of its patients have."""
+    """Each group's leading codes. Five of its patients must have one, and it must have a name."""
     weights = fitted.evidence()
     pull = weights * fitted.rates_ * (fitted.code_count_ >= 5) * codes.notna().to_numpy()[:, None]
     rows = {}
@@ -963,7 +972,7 @@ if run.paper and monitored:
         f"{CODES.get(drugs.codes['code'][d], 'Made-up drug')} ({pull[d]:+.1f})" for d in order
     ]
     top.set_yticks(range(len(order)), labels)
-    bottom.plot(ends, path[:, followed], "o-", color=BLUE, label=f"{names[followed]} (true)")
+    bottom.plot(ends, path[:, followed], "o-", color=BLUE, label=f"True: {names[followed]}")
     bottom.plot(ends, path[:, rival], "s--", color=ORANGE, label=names[rival])
     bottom.set(ylabel="Probability", ylim=(-0.05, 1.05), xlim=(-0.5, 11.5))
     bottom.set_xticks(range(12), MONTHS)
@@ -1171,7 +1180,7 @@ if monitored:
 # The paper compares its model with no other method. Naive Bayes counts related codes as
 # separate evidence: a diagnosis of diabetes and a drug for it each add their full weight.
 # Multinomial logistic regression is also a points score on the same codes and age, but fits the
-# weights together. We choose its penalty on large weights by {term}`log loss` in the validation set.
+# weights together. A penalty keeps them small, and is chosen by {term}`log loss` in the validation set.
 
 
 # %%
@@ -1188,9 +1197,10 @@ def logistic(cohort: Cohort, part: np.ndarray) -> Trial:
 
 # %% [markdown]
 # Logistic regression learns how common each group is. To compare like with like, we also divide its
-# probabilities by those shares, which gives it equal priors. The baseline ignores the codes, and
-# always names the largest group. A model's *confidence* is the probability that it gives to its
-# likeliest group. With good {term}`calibration`, mean confidence matches {term}`accuracy`.
+# probabilities by those shares, which gives it equal priors. Neither method is tuned for balanced
+# accuracy. The baseline always names the largest group. A model's *confidence* is the probability
+# that it gives to its likeliest group. With good {term}`calibration`, mean confidence matches
+# {term}`accuracy`.
 
 # %% tags=["hide-input"]
 NAIVE, LOGISTIC = "Naive Bayes, {} priors", "Logistic regression, {} priors"
@@ -1217,7 +1227,7 @@ rivals = contenders(sample, split(sample, repeats))
 
 
 # %% tags=["remove-input"]
-def show_contest(name: str, found: dict[str, list[Trial]], source: str) -> pd.DataFrame:
+def show_contest(name: str, found: dict[str, list[Trial]], source: str, here: str) -> pd.DataFrame:
     each = {method: scores(trials) for method, trials in found.items()}
     table = pd.DataFrame({method: rows.mean() for method, rows in each.items()}).T
     caption = f"{source}Both methods on the combined model's inputs, and a baseline."
@@ -1229,7 +1239,7 @@ def show_contest(name: str, found: dict[str, list[Trial]], source: str) -> pd.Da
 
     say(
         """
-        With equal priors, naive Bayes has a balanced accuracy of {ours:.0%}, against
+        {here}, naive Bayes with equal priors has a balanced accuracy of {ours:.0%}, against
         {baseline[Balanced accuracy]:.0%} for the baseline. Logistic regression differs from it, in
         percentage points, by {points:+.1f}. In macro AUC it differs by {aucs[0]:+.3f}, or with
         observed priors by {aucs[1]:+.3f}.
@@ -1239,6 +1249,7 @@ def show_contest(name: str, found: dict[str, list[Trial]], source: str) -> pd.Da
         {naive[Accuracy]:.0%} of people. Logistic regression is {logistic[Mean confidence]:.0%} sure
         and {logistic[Accuracy]:.0%} right. The baseline is {baseline[Accuracy]:.0%} right.
         """,
+        here=here,
         ours=table.loc[NAIVE.format("equal"), "Balanced accuracy"],
         points=lead("Balanced accuracy", "equal", 100),
         aucs=[lead("Macro AUC", kind) for kind in ("equal", "observed")],
@@ -1250,7 +1261,7 @@ def show_contest(name: str, found: dict[str, list[Trial]], source: str) -> pd.Da
 
 
 source = SOURCE + f"A random {LARGEST:,} patients. " * (len(people) > LARGEST)
-contest = show_contest("Table D", rivals, source)
+contest = show_contest("Table D", rivals, source, HERE)
 
 
 # %% tags=["remove-input"]
@@ -1469,7 +1480,7 @@ if surveyed:
 if surveyed:
     say("**Can its probabilities be trusted?** We repeat the comparison of Table D on real codes.")
     rivals = contenders(recent, recent_parts)
-    contest = show_contest("Table H", rivals, SURVEY)
+    contest = show_contest("Table H", rivals, SURVEY, "In the survey")
     show_calibration("Figure B", rivals, SURVEY)
 
 # %% tags=["paper", "remove-input", "hide-output"] mystnb={"code_prompt_show": "Show Tables I and J: the weights and the open choices on NHANES"}
@@ -1519,7 +1530,9 @@ if run.paper:
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
-    ending = prose("We show the method on simulated patients, who cannot confirm or refute it.")
+    ending = prose(
+        "We demonstrate the method on simulated patients, which is no test of its claims."
+    )
     if surveyed:
         observed = contest.loc[NAIVE.format("observed")]
         too_sure = observed["Mean confidence"] - observed["Accuracy"] > 0.05
