@@ -430,7 +430,7 @@ if len(aged):
     drawn = ["5179", "6190", "7060"] if run.paper else list(group_sizes.nlargest(3).index)
     sides, years = sorted(set(aged["sex"])), np.arange(aged["age"].min() - 5, aged["age"].max() + 6)
     figure, panels = plt.subplots(
-        len(drawn), len(sides), figsize=(8, 1.5 * len(drawn) + 0.5), sharex=True, squeeze=False
+        len(drawn), len(sides), figsize=(6.4, 1.5 * len(drawn) + 0.5), sharex=True, squeeze=False
     )
     for (row, column), axes in np.ndenumerate(panels):
         ages = aged["age"][(aged["status"] == drawn[row]) & (aged["sex"] == sides[column])]
@@ -481,7 +481,7 @@ decays = {"Time constant": Memory(decay=1), "Half-life": Memory(decay=1, half_li
 
 # %% tags=["hide-input"]
 figure, (top, middle, bottom) = plt.subplots(
-    3, figsize=(8, 4.2), sharex=True, height_ratios=[1, 5, 2]
+    3, figsize=(6.4, 4.2), sharex=True, height_ratios=[1, 5, 2]
 )
 top.plot(np.flatnonzero(collected), np.zeros(collected.sum()), "P", color=GREEN, ms=11)
 top.set_yticks([0], ["Drug collected"])
@@ -721,7 +721,7 @@ if run.paper:
 # %% tags=["hide-input"]
 shown, places = [name for name in ("Drug", "Combined") if name in trials], range(len(groups))
 height = 1.4 + len(shown) * min(0.6 + 0.27 * len(groups), 8)
-figure, panels = plt.subplots(len(shown), figsize=(8, height), sharex=True, squeeze=False)
+figure, panels = plt.subplots(len(shown), figsize=(6.4, height), sharex=True, squeeze=False)
 for axes, name in zip(panels.flat, shown, strict=True):
     matrix = np.mean([trial.confusion for trial in trials[name]], axis=0)
     run.save(f"tables/confusion-{name.lower()}", pd.DataFrame(matrix, groups, groups))
@@ -853,7 +853,7 @@ if monitored:
     truth = np.concatenate([trial.y for trial in trials["Drug"]])
     periods, own = ["Year", *window_ends.strftime("%b")], truth == followed
 
-    figure, axes = plt.subplots()
+    figure, axes = plt.subplots(figsize=(6.4, 3.6))
     for at, (right, values) in enumerate(zip(assigned[own].T, chance[own].T, strict=True)):
         box(axes, values[right], at - 0.2, SKY, widths=0.33, label="Assigned correctly (left)")
         box(axes, values[~right], at + 0.2, RED, widths=0.33, label="Assigned elsewhere (right)")
@@ -876,7 +876,7 @@ if monitored:
 if monitored:
     outsiders = [k for k in range(len(groups)) if k != followed]
     chosen = sorted({0, 1, (len(periods) - 1) // 2})
-    size = (8, 1.3 + 0.27 * len(outsiders))
+    size = (6.4, 1.3 + 0.27 * len(outsiders))
     figure, panels = plt.subplots(1, len(chosen), figsize=size, sharey=True)
     look = {"widths": 0.6, "orientation": "horizontal", "manage_ticks": False}
     for axes, period in zip(panels, chosen, strict=True):
@@ -884,7 +884,7 @@ if monitored:
             values = chance[assigned[:, period] & (truth == k), period]
             box(axes, values, place, ORANGE, **look)
             axes.text(1.04, place, f"{len(values) / repeats:.1f}", va="center")
-        axes.set(title=periods[period], xlim=(0, 1.35), xticks=[0, 0.5, 1])
+        axes.set(title=periods[period], xlim=(0, 1.45), xticks=[0, 0.5, 1])
     panels[0].set_yticks(range(len(outsiders)), [ticks[k] for k in outsiders])
     panels[0].set(ylabel="True group", ylim=(len(outsiders) - 0.4, -0.6))
     figure.supxlabel(f"Probability of {ticks[followed]}", size="medium")
@@ -963,7 +963,7 @@ if run.paper and monitored:
 
     tall = 0.22 * len(order)
     figure, (top, bottom) = plt.subplots(
-        2, figsize=(8, 2.8 + tall), sharex=True, height_ratios=[tall, 1.7]
+        2, figsize=(6.4, 3 + tall), sharex=True, height_ratios=[tall, 1.7]
     )
     month, row = memory.windows(taken).nonzero()
     top.barh(row, 1, 0.8, ends[month] - 0.5, color=SKY, alpha=0.3, label="In the window")
@@ -976,7 +976,7 @@ if run.paper and monitored:
     bottom.plot(ends, path[:, rival], "s--", color=ORANGE, label=names[rival])
     bottom.set(ylabel="Probability", ylim=(-0.05, 1.05), xlim=(-0.5, 11.5))
     bottom.set_xticks(range(12), MONTHS)
-    shared_legend(figure)
+    shared_legend(figure, columns=2)
     picture(
         "Figure A",
         figure,
@@ -1266,7 +1266,7 @@ contest = show_contest("Table D", rivals, source, HERE)
 
 # %% tags=["remove-input"]
 def show_calibration(name: str, found: dict[str, list[Trial]], source: str) -> None:
-    figure, axes = plt.subplots()
+    figure, axes = plt.subplots(figsize=(6.4, 3.6))
     methods = [NAIVE.format("equal"), NAIVE.format("observed"), LOGISTIC.format("observed")]
     for method, marker in zip(methods, "os^", strict=True):
         y = np.concatenate([trial.y for trial in found[method]])
@@ -1276,7 +1276,7 @@ def show_calibration(name: str, found: dict[str, list[Trial]], source: str) -> N
     axes.plot([0, 1], [0, 1], ":", color=GREY, label="Perfect calibration")
     axes.set(
         xlabel="Probability given to the likeliest group",
-        ylabel="Share of people who are in that group",
+        ylabel="Share who are in that group",
     )
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
