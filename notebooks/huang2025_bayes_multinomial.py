@@ -123,7 +123,7 @@ claims = run.claims
 # \ln \frac{P(k \mid x)}{P(K \mid x)} = \beta_{k0} + \sum_j \beta_{kj} x_j .
 # $$
 #
-# We take the steps in turn. For the main result, skip to <a href="#exhibit-figure-b">Figure B</a>.
+# We take the steps in turn. In a hurry, skip to <a href="#main-result">the main result</a>.
 #
 # ## The data
 
@@ -267,7 +267,7 @@ def tables_matched(version: Study) -> dict[str, str]:
 def show_list(exhibit: str, ours: pd.Series, caption: str) -> None:
     answer_cells(exhibit, ours)
     printed, rebuilt = (tables_matched(version)[exhibit] for version in versions.values())
-    tally = f"The printed data give {printed}, and our reconstruction {rebuilt}."
+    tally = f"From the printed data we match {printed}; from our reconstruction, {rebuilt}."
     run.beside(exhibit, f"{caption} {tally}")
 
 
@@ -323,8 +323,8 @@ if run.paper:
 # %% [markdown]
 # ## Entropy weights
 #
-# Scale a predictor to run from 0 to 1, and let $p$ be a patient's share of its total over all $n$
-# patients. The predictor's weight is proportional to
+# Scale a predictor to run from 0 to 1, and let $p_i$ be patient $i$'s share of its total over all
+# $n$ patients. The predictor's weight is proportional to
 #
 # $$
 # 1 + \frac{1}{\ln n} \sum_{i=1}^{n} p_i \ln p_i .
@@ -349,7 +349,7 @@ if run.paper:
         the printed proportions, to within rounding. {clue}
         """,
         alike=len(alike),
-        clue=f"That points to the others: {in_words(*ratios.index.drop(alike))}."
+        clue=f"So the data seem to differ in the rest: {in_words(*ratios.index.drop(alike))}."
         if len(alike) < len(ratios)
         else "",
     )
@@ -358,10 +358,11 @@ else:
 say(
     """
     A weight changes neither a predictor's correlations nor the classical model's predictions. It
-    does tighten the prior. Once scaled and weighted, {top} is expected to shift the log-odds by
-    about {most:.2f} across its whole range, and {bottom} by {least:.2f}. Each figure is one
-    standard deviation of the prior.
+    does tighten the prior, whose standard deviation is {sd:g} for every coefficient. On a scaled
+    and weighted input, that lets {top} shift the log-odds by about {most:.2f} across its whole
+    range, and {bottom} by {least:.2f}.
     """,
+    sd=prior_sd,
     top=in_words(weights.idxmax()),
     most=prior_sd * weights.max(),
     bottom=in_words(weights.idxmin()),
@@ -636,7 +637,7 @@ narrowing = beta.std(axis=0)[:, 1:] / prior_sd
 run.figure(
     "Figure A",
     figure,
-    "Each coefficient before (grey band) and after (line) seeing all the patients."
+    f"Each coefficient, on {inputs} inputs, before (band) and after (line) seeing all the patients."
     + f" The first {across} equations are drawn." * (across < K - 1),
     "Posterior intervals for each coefficient, over a band that marks the prior. The typical "
     f"interval is about {np.median(narrowing):.0%} as wide as the band.",
@@ -644,12 +645,12 @@ run.figure(
 say(
     """
     After seeing the data, the typical predictor's coefficient keeps {typical:.0%} of its prior
-    uncertainty, measured as a standard deviation. The 95% interval excludes zero for {clear} of the
-    {slopes}.
+    uncertainty, measured as a standard deviation. Zero, meaning no effect, lies inside {unclear} of
+    the predictors' {slopes} intervals.
     """,
     typical=np.median(narrowing),
     slopes=narrowing.size,
-    clear=((low > 0) | (high < 0))[:, 1:].sum() or "none",
+    unclear=((low <= 0) & (high >= 0))[:, 1:].sum(),
 )
 
 # %% [markdown]
@@ -859,7 +860,7 @@ if run.paper:
         claims.arithmetic(claim.id, agrees, f"Table 6, on one test set of {tested}")
     answer_cells("Table 6", by_class)
     answer_cells(exhibit, labelled(ours["matrices"]))
-    run.beside("Table 6", f"The Bayesian model's test scores, beside {repeats} random splits.")
+    run.beside("Table 6", f"Scores on {tested} test patients, beside {repeats} random splits.")
     run.beside(exhibit, "The test patients. Each row is a true class.")
     say(
         """
@@ -878,12 +879,9 @@ else:
     run.table(exhibit, table, "Test patients in the average split, by true class.", ",.1f")
 
 # %% tags=["remove-input"]
-total = ours["matrices"].sum(axis=0)
-found = total.diagonal() / np.maximum(total.sum(axis=1), 1)
-say(
-    "Over all our splits, the model finds {}.",
-    listing(f"{part:.0%} of class {name}" for name, part in zip(study.classes, found, strict=True)),
-)
+recalls = pd.DataFrame(ours["recall"], columns=study.classes).mean().dropna()
+found = listing(f"{recall:.0%} of class {name}" for name, recall in recalls.items())
+say("In the average split, the model finds {}.", found)
 
 # %% [markdown]
 # ### Cross-validation
@@ -913,7 +911,7 @@ if run.paper:
         """
         The only accuracies that a fold of {size} patients can give are {levels}. **Of Table 7's
         {cells} numbers, {impossible} cannot arise from such a fold**, even if digits were cut off.
-        Class 3 also has just {rare} patients, so one of five folds has none of them to find.
+        Class 3 also has just {rare} patients, so at least one fold has none to find.
         """,
         size=in_fold,
         levels=listing(f"{right / in_fold:.0%}" for right in range(in_fold + 1)),
@@ -967,6 +965,8 @@ if run.paper:
     show_claims(caption, "fold_size", "boundary_patient")
 
 # %% [markdown]
+# <a id="main-result"></a>
+#
 # ## Bayesian against classical
 #
 # Does the prior help on new patients? Here both models, and the baseline, face the same test
@@ -1000,7 +1000,7 @@ run.figure(
 # {term}`AUC` adds how well each model ranks the patients, where guessing scores 0.5.
 
 
-# %%
+# %% tags=["hide-input"]
 def leads(accuracies: pd.DataFrame, test_share: float) -> dict[str, Difference]:
     points = 100 * accuracies
     return {
@@ -1068,7 +1068,7 @@ if run.paper:
     say(
         """
         The paper sets the classical model's training accuracy against the Bayesian model's test
-        accuracy, and never tests the classical model on new patients. Like for like, the classical
+        accuracy, and gives no test score for the classical model. Like for like, the classical
         model goes from {training[Classical]:.0%} in training to {test[Classical]:.0%} in testing,
         and the Bayesian one from {training[Bayesian]:.0%} to {test[Bayesian]:.0%}. The classes are
         separated in {apart} of the {repeats} training sets.
@@ -1134,9 +1134,9 @@ if run.paper:
     run.table(
         "Table B",
         evidence.rename(index={"Table 3": "Table 3 (fitted)", "Table 4": "Table 4 (fitted)"}),
-        "How many printed numbers each version of the data gives. The last six rows count the "
-        "patients that the printed equations classify correctly, with the inputs prepared in three "
-        "ways. Scaled means to a range of 0 to 1.",
+        "How many printed numbers each version of the data matches. The last six rows count the "
+        "patients that the printed equations get right, with the inputs scaled from 0 to 1, "
+        "weighted, or both.",
     )
 
 # %% tags=["paper", "remove-input"]
@@ -1191,7 +1191,7 @@ if run.paper:
         f"{LIKELY}, {other_kind}": rerun(rebuilt, UNWEIGHTED, other_splits),
         "VIF limit applied at once": rerun(study, Recipe("at_once"), splits),
         "VIF limit applied stepwise": rerun(study, Recipe("stepwise"), splits),
-        "Weights from training patients": rerun(study, Recipe("paper", nested=True), splits),
+        "Weights from training rows": rerun(study, Recipe("paper", nested=True), splits),
         f"{other_kind.title()} splits": rerun(study, BAYESIAN, other_splits),
     }
     spreads = pd.DataFrame({name: scored(fits)["accuracy"] for name, fits in readings.items()})
@@ -1204,7 +1204,7 @@ if run.paper:
     plausible = spreads.apply(lambda s: judge_chance(printed, 100 * s).verdict == "within_chance")
     table = pd.DataFrame(
         {
-            "Mean accuracy (central 95%)": spreads.apply(
+            "Mean (central 95%)": spreads.apply(
                 lambda s: "{:.1%} ({:.0%} to {:.0%})".format(s.mean(), *s.quantile([0.025, 0.975]))
             ),
             f"Splits that reach {printed}%": (spreads >= reported - 1e-9).mean(),
@@ -1260,7 +1260,7 @@ if run.paper:
 # %% [markdown]
 # ## A sound re-analysis
 #
-# Now nothing is learnt from the test patients. We start from all the predictors, and screen and
+# Here nothing is learnt from the test patients. We start from all the predictors, and screen and
 # weight them inside each training set. Each patient is predicted once, by a model that never saw
 # them.
 #
@@ -1370,7 +1370,7 @@ say(
     beat="beat" if better > 1 else "beats",
     effect="makes no detectable difference"
     if not prior_gap.detectable
-    else "improves its probabilities, as the paper hoped"
+    else "improves its probabilities"
     if prior_gap.mean < 0
     else "worsens its probabilities",
     gap=prior_gap,
@@ -1570,8 +1570,9 @@ if run.paper:
     summary = prose(
         "The paper reports that a Bayesian model grades heart failure with {printed:.0%} accuracy, "
         "in a test on {tested} patients. In our reruns it averages {ours:.0%}, which is {standing} "
-        "always naming the commonest grade. The authors seem to have analysed slightly different "
-        "data, on which it averages {likely:.0%} and {luck} reach their score.",
+        "always naming the commonest grade. The authors' analysis seems to differ from their "
+        "description; on our reconstruction of it, the model averages {likely:.0%} and {luck} reach "
+        "their score.",
         printed=claims.value("bayesian_accuracy"),
         tested=tested,
         ours=per_split["Bayesian"].mean(),
@@ -1598,7 +1599,7 @@ run.finish("{summary}{caution}", summary=summary, caution=caution if failed else
 # %% [markdown] tags=["paper"]
 # ## Rerun it
 #
-# Every choice above is a parameter. This command runs the reading that the evidence favours:
+# The main choices above are parameters. This command runs the reading that the evidence favours:
 #
 # ```bash
 # paperlib run huang2025_bayes_multinomial -p reading reconstructed -p inputs unweighted
