@@ -396,7 +396,7 @@ def short(names: Any) -> list[str]:
 # %% tags=["hide-input"]
 places = [*drawn, *range(len(weights), len(correlations))]
 triangle = correlations.iloc[places[1:], places[:-1]].round(2) + 0.0  # so that no cell reads -0.00
-figure, axes = plt.subplots(figsize=(8, 6.2))
+figure, axes = plt.subplots(figsize=(6.4, 5.6))
 sns.heatmap(
     triangle,
     mask=np.triu(np.ones(triangle.shape, dtype=bool), 1),
@@ -404,7 +404,7 @@ sns.heatmap(
     yticklabels=short(triangle.index),
     annot=len(places) <= 15,
     fmt=".2f",
-    annot_kws={"size": 9.5},
+    annot_kws={"size": 8},
     cmap=DIVERGING,
     vmin=-1,
     vmax=1,
@@ -618,14 +618,14 @@ low, high = np.quantile(beta, [0.025, 0.975], axis=0)
 # %% tags=["hide-input"]
 shown, across = [0, *(drawn + 1)], min(K - 1, 3)
 figure, panels = plt.subplots(
-    1, across, sharey=True, sharex=True, squeeze=False, figsize=(8, 1.6 + 0.24 * len(shown))
+    1, across, sharey=True, sharex=True, squeeze=False, figsize=(6.4, 1.6 + 0.24 * len(shown))
 )
 places, reach = np.arange(len(shown)), stats.norm.isf(0.025, scale=prior_sd)
 for k, axes in enumerate(panels[0]):
     axes.axvspan(-reach, reach, color=GREY, alpha=0.15, lw=0, label="Prior, 95%")
     axes.axvline(0, color=GREY, lw=0.8)
     axes.hlines(places, low[k, shown], high[k, shown], color=BLUE, label="Posterior, 95%")
-    axes.plot(beta.mean(axis=0)[k, shown], places, "o", color=BLUE, label="Posterior mean")
+    axes.plot(beta.mean(axis=0)[k, shown], places, "o", color=BLUE, label="Mean")
     if run.paper:
         equation = claims.table("Bayesian equations")[CONTRASTS[k]].reindex(TERMS).to_numpy()
         axes.plot(equation[shown], places, "D", color=RED, mec="white", label="Printed")
@@ -977,13 +977,14 @@ if run.paper:
 per_split = pd.DataFrame({model: found["accuracy"] for model, found in on_splits.items()})
 per_fold = pd.DataFrame({model: found["accuracy"] for model, found in on_folds.items()})
 per_round = per_fold.groupby(lambda number: number // folds).mean()
-figure, panels = plt.subplots(1, 2, sharey=True, sharex=True, figsize=(8, 3.4))
+figure, panels = plt.subplots(1, 2, sharey=True, sharex=True, figsize=(6.4, 3.4))
 for axes, title, accuracies, id in [
     (panels[0], f"{repeats} random splits", per_split, "bayesian_accuracy"),
     (panels[1], f"{rounds} rounds of {folds} folds", per_round, "mean_accuracy"),
 ]:
     plot_reruns(axes, accuracies, {"Bayesian": claims.value(id)} if run.paper else None)
     axes.set(title=title, xlabel="Test accuracy")
+    axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
     axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
 shared_legend(figure)
 run.figure(
@@ -1452,7 +1453,7 @@ for model in BOTH:
         varied[model, sd] = {score: each.value for score, each in found.items()}
 varied = pd.DataFrame(varied).T
 
-figure, panels = plt.subplots(1, 2, figsize=(8, 3.2))
+figure, panels = plt.subplots(1, 2, figsize=(6.4, 3.2))
 for axes, (score, baseline) in zip(panels, sound["Commonest class"].items(), strict=True):
     for model, line in zip(BOTH, ["o-", "s-"], strict=True):
         axes.plot(varied[score][model], line, label=model)

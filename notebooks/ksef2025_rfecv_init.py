@@ -282,7 +282,7 @@ else:
     run.table("Table 1", means, f"Mean scores over {repeats} repeats of cross-validation.", ".1%")
 
 # %% tags=["hide-input"]
-figure, panels = plt.subplots(1, 2, figsize=(8, 3.1), sharex=True, sharey=True)
+figure, panels = plt.subplots(1, 2, figsize=(6.4, 3.1), sharex=True, sharey=True)
 for axes, (name, found) in zip(panels, {"Accuracy": accuracy, "F1": f1}.items(), strict=True):
     plot_reruns(axes, found[MODELS], printed[name] if run.paper else None)
     axes.set_xlabel(name)
@@ -321,7 +321,7 @@ curves = {
     score: pd.DataFrame([by_fold(journeys, score, at).mean() for at in range(len(marks))], marks)
     for score in ("loss", "accuracy")
 }
-figure, panels = plt.subplots(1, 2, figsize=(8, 3.4))
+figure, panels = plt.subplots(1, 2, figsize=(6.4, 3.4))
 for axes, curve in zip(panels, curves.values(), strict=True):
     for name, (model, colour, dashes) in STARTS.items():
         axes.plot(curve[model], dashes, color=colour, lw=2, label=name)
@@ -383,7 +383,7 @@ say(
 kept = pd.DataFrame([fit["ranks"] for fit in fits]) == 1
 kept_share = kept.mean().sort_values(ascending=False, kind="stable")
 shown = kept_share.head(30).rename(label if run.paper else str)
-figure, axes = plt.subplots(figsize=(8, 1 + 0.25 * len(shown)))
+figure, axes = plt.subplots(figsize=(6.4, 1 + 0.25 * len(shown)))
 axes.bar_label(axes.barh([name[:45] for name in shown.index], shown), fmt="{:.0%}", padding=3)
 axes.set(xlim=(0, 1.1), xlabel="Training folds in which RFECV keeps it")
 axes.xaxis.set_major_formatter(PercentFormatter(1))
