@@ -721,7 +721,7 @@ def posteriors(tables: list[tuple], recipe: Recipe, key: int) -> list[Sample]:
 
 
 # %% tags=["hide-input"]
-def predictions(recipe: Recipe, X: np.ndarray, split: Split, found: Posterior) -> dict:
+def predictions(recipe: Recipe, X: np.ndarray, split: Split, found: Sample) -> dict:
     """What we keep of one split's fit."""
     (train, test), predict = split, ordinal_probabilities if recipe.ordinal else probabilities
     beta = found.draws.reshape(-1, found.draws.shape[-1])[:: 1 if TINY else 4]
@@ -1572,7 +1572,8 @@ else:
 
 # %% tags=["remove-input"]
 if run.paper:
-    run.results["headline"] = ["mean_accuracy", "bayesian_accuracy"]
+    labels = {"mean_accuracy": "Cross-validated", "bayesian_accuracy": "Bayesian model, test set"}
+    run.results |= {"headline": list(labels), "headline_labels": labels}
     summary = prose(
         "The paper reports that a Bayesian model grades heart failure with {printed:.0%} accuracy, "
         "in a test on {tested} patients. In our reruns it averages {ours:.0%}, which is {standing} "

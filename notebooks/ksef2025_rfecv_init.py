@@ -550,7 +550,12 @@ opening = (
     "patients. Started from zero it is right for {baseline:.1%}, a gap that {chance}. "
 )
 if run.paper:
-    run.results["headline"] = ["baseline_accuracy", "rfecv_accuracy", "proposed_accuracy"]
+    labels = {
+        "baseline_accuracy": "Plain start",
+        "rfecv_accuracy": "Selected features only",
+        "proposed_accuracy": "Start from a ranking",
+    }
+    run.results |= {"headline": list(labels), "headline_labels": labels}
     opening = (
         "This science-fair project reports that starting a model from a ranking of its "
         "measurements lifts its accuracy in detecting heart disease from {printed[Baseline]:.1%} to "
