@@ -14,8 +14,11 @@
 # %% tags=["hide-input"]
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
+from itertools import combinations
+from textwrap import fill
 from typing import Annotated, Literal
 
 import matplotlib.pyplot as plt
@@ -26,6 +29,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy import stats
 from scipy.special import expit
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import roc_curve
 from sklearn.neural_network import MLPClassifier
@@ -38,15 +42,28 @@ from paperlib.data.heart import label
 from paperlib.data.study import Study
 from paperlib.evaluation.contest import subsample
 from paperlib.evaluation.metrics import auc, confusion, scores
-from paperlib.evaluation.resampling import affordable_repeats, holdouts, paired_difference
+from paperlib.evaluation.resampling import (
+    Difference,
+    affordable_repeats,
+    holdouts,
+    paired_difference,
+)
 from paperlib.models.diagnostics import mcse_mean, rhat_and_ess
 from paperlib.models.encoding import Encoder
 from paperlib.models.newton import Problem
 from paperlib.models.nuts import logistic_model
-from paperlib.report import figures
-from paperlib.report.figures import BLUE, ORANGE, RED, SKY, plot_reruns, shared_legend
+from paperlib.report.figures import (
+    BLUE,
+    DIVERGING,
+    GREY,
+    ORANGE,
+    RED,
+    SKY,
+    plot_reruns,
+    shared_legend,
+)
 from paperlib.report.opening import bundled_study, open_study
-from paperlib.report.text import listing, prose, say, show_source
+from paperlib.report.text import listing, prose, say
 from paperlib.running.notebook import start
 from paperlib.running.parameters import (
     AS_INTEGER,
@@ -98,20 +115,34 @@ output_dir: Text = ""  # Folder for results, tables and figures; empty means run
 # %% tags=["remove-input"]
 run = start("alkusaem2024_metropolis", globals())
 
+# %% [markdown] tags=["paper"]
+# ## What the paper did
+#
+# Logistic regression turns a patient's measurements into a risk of disease, with one coefficient
+# for each measurement. It is usually fitted by finding the single best set of coefficients. The
+# paper fits it the Bayesian way, which averages over all the plausible sets.
+#
+# It tests the method twice. On simulated data, it reports that the true coefficients are recovered
+# closely. On a public file of heart patients, it reports that the Bayesian model is more accurate
+# and faster than three standard classifiers.
+#
+# We rerun both tests. Numbered tables and figures are the paper's, with the figures redrawn from
+# their captions and labels. Lettered ones are ours. Each printed result gets
+# [a verdict](../book/verdicts.md).
+
 # %% [markdown]
 # ## The method
 #
-# The paper {cite:p}`alkusaem2024` fits logistic regression the Bayesian way. Each coefficient gets
-# a normal prior, and the posterior is that prior times the likelihood:
+# The method of {cite:p}`alkusaem2024` starts from a prior, a belief about each coefficient
+# $\beta_j$ before any patient is seen. Ours is normal around zero, with standard deviation $\tau$
+# (`prior_sd`). Multiplying it by the probability of the observed outcomes gives the
+# {term}`posterior`:
 #
 # $$
-# \log p(\beta \mid y) = -\sum_i \log\left(1 + e^{-s_i x_i^\top \beta}\right)
-# - \sum_j \frac{\beta_j^2}{2\tau^2} + \text{constant},
+# p(\beta \mid y) \propto \prod_j e^{-\beta_j^2 / 2\tau^2} \prod_i \frac{1}{1 + e^{-s_i x_i \cdot \beta}}.
 # $$
 #
-# where $s_i$ is $+1$ for an event and $-1$ otherwise, and $\tau$ is `prior_sd`. Centring the prior on
-# zero is our choice. We write it for many data sets at once, one to a row of `beta`, so that they
-# share each step of the loop.
+# Here $x_i$ holds patient $i$'s predictors, and $s_i$ is $+1$ for one outcome and $-1$ for the other.
 
 
 # %%
@@ -120,30 +151,42 @@ def log_prior(beta: np.ndarray) -> np.ndarray:
 
 
 def log_posterior(signed: np.ndarray, beta: np.ndarray) -> np.ndarray:
-    """`signed` holds s times x, as (data set, term, row)."""
+    """For many data sets at once. `signed` holds s times x, as (data set, term, patient)."""
     margin = (beta[:, None] @ signed)[:, 0]
-    misfit = np.log1p(np.exp(-abs(margin))) - np.minimum(margin, 0)  # this form cannot overflow
+    misfit = np.log1p(np.exp(-abs(margin))) - np.minimum(margin, 0)  # cannot overflow
     return log_prior(beta) - misfit.sum(-1)
 
 
 # %% [markdown]
-# Random-walk Metropolis-Hastings explores it. From where the chain stands, propose a random step.
-# Take it if the posterior is higher there. If it is lower, take it with a probability equal to the
-# ratio of the two. In the long run the chain visits each place in proportion to its probability.
+# No formula gives this posterior's mean, so Metropolis-Hastings explores it by a random walk,
+# called a chain. From where the chain stands, $\beta$, it proposes a random jump to $\beta'$.
+
+
+# %%
+def jump(root: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A normal jump for each chain. `root` is a square root of its covariance."""
+    return (root @ rng.normal(size=(*root.shape[:2], 1)))[..., 0]
+
+
+# %% [markdown]
+# A jump uphill is always taken, and a jump downhill only sometimes:
+#
+# $$
+# \Pr(\text{move}) = \min\left(1, \frac{p(\beta' \mid y)}{p(\beta \mid y)}\right).
+# $$
+#
+# In the long run the chain visits each set of coefficients in proportion to its probability. Its
+# first stretch, the burn-in, still depends on where it began, and is thrown away.
 
 
 # %%
 def metropolis(density: Callable, centre: np.ndarray, shape: np.ndarray, key: list) -> np.ndarray:
     """One chain for each row of `centre`. The draws come back as (chain, draw, term)."""
     rng, root = np.random.default_rng([seed, *key]), np.linalg.cholesky(shape)
-
-    def jump(length: float) -> np.ndarray:
-        return length * (root @ rng.normal(size=(*centre.shape, 1)))[..., 0]
-
-    here = centre + jump(2)  # scattered starts, so that R-hat has something to detect
+    here = centre + 2 * jump(root, rng)  # scattered starts
     height, chain = density(here), np.empty((draws, *centre.shape))
     for step in range(draws):
-        there = here + jump(step_scale / np.sqrt(centre.shape[1]))
+        there = here + step_scale / np.sqrt(centre.shape[1]) * jump(root, rng)
         new_height = density(there)
         move = np.log(rng.random(len(here))) < new_height - height
         here, height = np.where(move[:, None], there, here), np.where(move, new_height, height)
@@ -152,11 +195,11 @@ def metropolis(density: Callable, centre: np.ndarray, shape: np.ndarray, key: li
 
 
 # %% [markdown]
-# The paper does not say how large the steps are. We use the usual rule: shape them like the
-# posterior near its peak, and shorten them as the number of coefficients grows.
+# The size of the jumps is our choice. We follow the usual rule: shape them like the posterior near
+# its peak, and shorten them as the number of coefficients grows.
 
 
-# %%
+# %% tags=["hide-input"]
 def sample_logistic(tables: list[tuple[np.ndarray, np.ndarray]], key: list) -> np.ndarray:
     """A chain for each (X, y), all of one shape. The intercept is term 0."""
     signed, centres, shapes = [], [], []
@@ -170,50 +213,56 @@ def sample_logistic(tables: list[tuple[np.ndarray, np.ndarray]], key: list) -> n
     return metropolis(density, np.array(centres), np.array(shapes), key)
 
 
-# %% tags=["hide-input"]
-def histograms(chain: np.ndarray, names: list[str], truth: np.ndarray | None = None) -> Figure:
-    """A posterior histogram for each column of `chain`, three to a row."""
-    rows = -(-len(names) // 3)
-    figure, panels = plt.subplots(rows, 3, figsize=(8, 0.4 + 1.5 * rows), squeeze=False)
-    for term, (axes, name) in enumerate(zip(panels.flat, names, strict=False)):
-        axes.hist(chain[:, term], 40, color=SKY, label="Posterior draws")
-        axes.axvline(chain[:, term].mean(), color=BLUE, ls="--", label="Posterior mean")
-        if truth is not None:
-            axes.axvline(truth[term], color=RED, lw=2, label="True value")
-        axes.set(title=name[:34], yticks=[])
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.spines["left"].set_visible(False)
-    for axes in panels.flat[len(names) :]:
-        axes.remove()
-    shared_legend(figure)
-    return figure
-
-
 # %% [markdown] tags=["paper"]
 # ## The simulation
 #
-# The paper first tries the sampler on simulated data, where the answer is known: uniform
-# predictors, stated coefficients, and three sample sizes. The text describes a logistic model. But
-# Table 1 also lists a variance $\sigma^2$, which only a linear model has. So we run both readings:
+# The paper draws predictors uniformly between 0 and 1, and makes outcomes from stated coefficients,
+# so the right answer is known. Its text describes a logistic model, whose outcome is 0 or 1. But its
+# Table 1 also lists a variance $\sigma^2$, which belongs to a linear model, whose outcome is a
+# measurement. So we run both readings:
 #
 # $$
-# \text{logistic: } y \sim \operatorname{Bernoulli}\left(\frac{1}{1 + e^{-x^\top\beta}}\right), \qquad
-# \text{linear: } y \sim \mathcal{N}\left(x^\top\beta, \sigma^2\right).
+# \begin{aligned}
+# \text{logistic:} \quad & \Pr(y = 1) = 1 / (1 + e^{-x \cdot \beta}), \\
+# \text{linear:} \quad & y \sim \mathcal{N}(x \cdot \beta, \sigma^2).
+# \end{aligned}
 # $$
-#
-# The logistic reading gives the verdicts, because it is the paper's subject. Table 1 does not say
-# which size it shows, and by default we take the largest. The linear model has a normal prior on
-# $\log\sigma^2$. Here and below, the paper's figures are redrawn from their captions and labels.
+
+
+# %% tags=["paper"]
+def simulate(kind: Reading, truth: np.ndarray, size: tuple, rng: np.random.Generator) -> tuple:
+    """`size` is (samples, rows). `truth` holds the coefficients, then the variance."""
+    design = np.insert(rng.random((*size, len(truth) - 2)), 0, 1, axis=2)
+    signal = design @ truth[:-1]
+    if kind == "linear":
+        return design, rng.normal(signal, np.sqrt(truth[-1]))
+    return design, (rng.random(size) < expit(signal)).astype(int)
+
+
+# %% [markdown] tags=["paper"]
+# Each sample is fitted twice: the classical way, by maximum likelihood, and by the chain. The linear
+# model gets the same normal prior on $\log\sigma^2$ as on its coefficients.
 
 
 # %% tags=["paper", "hide-input"]
+def fit_logistic(design: np.ndarray, y: np.ndarray, key: list) -> tuple[np.ndarray, np.ndarray]:
+    """Maximum likelihood (NaN where no maximum exists), and a chain, for each sample."""
+    tables = list(zip(design[..., 1:], y, strict=True))
+    classical = np.full((len(y), design.shape[2]), np.nan)
+    for estimate, (X, outcome) in zip(classical, tables, strict=True):
+        if np.ptp(outcome) and not (fit := LogisticModel().fit(X, outcome)).separated_:
+            estimate[:] = np.append(fit.intercept_, fit.coef_)
+    return classical, sample_logistic(tables, key)
+
+
 def log_linear(design: np.ndarray, y: np.ndarray, theta: np.ndarray) -> np.ndarray:
     squares = ((y - (design @ theta[:, :-1, None])[..., 0]) ** 2).sum(-1)
-    return log_prior(theta) - 0.5 * (y.shape[1] * theta[:, -1] + squares * np.exp(-theta[:, -1]))
+    log_variance = theta[:, -1]
+    return log_prior(theta) - 0.5 * (y.shape[1] * log_variance + squares * np.exp(-log_variance))
 
 
-def sample_linear(design: np.ndarray, y: np.ndarray, key: list) -> tuple[np.ndarray, np.ndarray]:
-    """Least squares, and a chain, for each data set. The last term is the variance."""
+def fit_linear(design: np.ndarray, y: np.ndarray, key: list) -> tuple[np.ndarray, np.ndarray]:
+    """Least squares, and a chain, for each sample. The last term is the variance."""
     count, rows, terms = design.shape
     inverse = np.linalg.inv(design.mT @ design)
     beta = inverse @ design.mT @ y[..., None]
@@ -226,186 +275,253 @@ def sample_linear(design: np.ndarray, y: np.ndarray, key: list) -> tuple[np.ndar
     return np.column_stack([beta[..., 0], variance]), chains
 
 
-def maximum_likelihood(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The estimate, or NaN where none exists: the sample has one class, or is separated."""
-    if 0 < y.mean() < 1 and not (fit := LogisticModel().fit(X, y)).separated_:
-        return np.append(fit.intercept_, fit.coef_)
-    return np.full(X.shape[1] + 1, np.nan)
+# %% [markdown] tags=["paper"]
+# The logistic reading gives the verdicts, because it is the paper's subject. The paper simulates
+# three sample sizes without saying which one Table 1 shows. By default we take the largest, which
+# gives the most precise estimates.
+
+# %% tags=["paper", "hide-input"]
+BATCH = 50  # samples whose chains run together
 
 
-def simulate(truth: np.ndarray, task: tuple[str, int, int]) -> dict:
+def fit_batch(truth: np.ndarray, task: tuple[Reading, int, int]) -> dict[str, np.ndarray]:
     kind, rows, first = task
-    count, key = min(50, simulation_repeats - first), [kind == "linear", rows, first]
-    rng = np.random.default_rng([seed, 1, *key])
-    design = np.insert(rng.random((count, rows, len(truth) - 2)), 0, 1, axis=2)
-    signal = design @ truth[:-1]
-    if kind == "linear":
-        y = rng.normal(signal, np.sqrt(truth[-1]))
-        classical, chains = sample_linear(design, y, [2, *key])
-    else:
-        y = (rng.random(signal.shape) < expit(signal)).astype(int)
-        tables = list(zip(design[..., 1:], y, strict=True))
-        classical = np.array([maximum_likelihood(*table) for table in tables])
-        chains = sample_logistic(tables, [2, *key])
+    key, size = [kind == "linear", rows, first], (min(BATCH, simulation_repeats - first), rows)
+    design, y = simulate(kind, truth, size, np.random.default_rng([seed, 1, *key]))
+    classical, chains = (fit_linear if kind == "linear" else fit_logistic)(design, y, [2, *key])
     lower, upper = np.quantile(chains, [0.025, 0.975], axis=1)
-    found = {
+    return {
         "Classical": classical,
         "Posterior mean": chains.mean(1),
+        "Lower limit": lower,
+        "Upper limit": upper,
+        "covered": (lower <= truth[: lower.shape[1]]) & (truth[: lower.shape[1]] <= upper),
         "skew": stats.skew(chains, 1),
+        "y": y,
+        "chain": chains[:1],
     }
-    return found | {"Lower limit": lower, "Upper limit": upper, "y": y, "chain": chains[:1]}
 
 
-# %% tags=["paper"]
 if run.paper:
     table_1 = run.claims.table("Table 1")
     truth, terms = table_1["True value"].to_numpy(), list(table_1.index)
+    betas = len(terms) - 1  # the last term is the variance
     settings = [(kind, rows) for kind in ("logistic", "linear") for rows in (100, 200, 400)]
-    tasks = [(*one, first) for one in settings for first in range(0, simulation_repeats, 50)]
-    batches = run.map(partial(simulate, truth), tasks, "simulations")
-
-# %% tags=["paper", "hide-input"]
-if run.paper:
+    tasks = [(*one, first) for one in settings for first in range(0, simulation_repeats, BATCH)]
+    batches = run.map(partial(fit_batch, truth), tasks, "simulations")
     simulated = {}
     for setting in settings:
         own = [batch for task, batch in zip(tasks, batches, strict=True) if task[:2] == setting]
         simulated[setting] = {part: np.concatenate([b[part] for b in own]) for part in own[0]}
     primary = simulated[reading, table_rows]
-    other_reading = "linear" if reading == "logistic" else "logistic"
-    for name, kind in {"Figure 1": reading, "Figure A": other_reading}.items():
-        chain = simulated[kind, table_rows]["chain"][0]
-        run.figure(
-            name,
-            histograms(chain, terms[: chain.shape[1]], truth),
-            f"Simulated data, {kind} reading: the posterior from the first sample of {table_rows}."
-            + (" Redrawn from the paper's description." if name == "Figure 1" else ""),
-            f"Posterior histograms of each parameter under the {kind} reading, with the true values.",
-        )
 
 # %% [markdown] tags=["paper"]
-# One sample could be lucky, so each printed estimate is set against many.
+# ### The estimates
+#
+# A histogram of a chain's draws shows the posterior. The narrower it is, the more the sample has
+# taught us about that coefficient.
+
+
+# %% tags=["hide-input"]
+def histograms(chain: np.ndarray, names: list[str], truth: np.ndarray | None = None) -> Figure:
+    """A posterior histogram for each name, from the columns of `chain`, three to a row."""
+    rows = -(-len(names) // 3)
+    figure, panels = plt.subplots(rows, 3, figsize=(7, 0.4 + 1.4 * rows), squeeze=False)
+    for term, (axes, name) in enumerate(zip(panels.flat, names, strict=False)):
+        axes.hist(chain[:, term], 40, color=SKY, label="Posterior draws")
+        axes.axvline(chain[:, term].mean(), color=BLUE, ls="--", label="Posterior mean")
+        if truth is not None:
+            axes.axvline(truth[term], color=RED, lw=2, label="True value")
+        axes.set(title=name[:24], yticks=[])
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.spines["left"].set_visible(False)
+    for axes in panels.flat[len(names) :]:
+        axes.remove()
+    shared_legend(figure)
+    return figure
+
+
+if run.paper:
+    chain = primary["chain"][0]
+    run.figure(
+        "Figure 1",
+        histograms(chain, terms[: chain.shape[1]], truth),
+        f"Simulated data, {reading} reading: the posterior of each parameter, from our first "
+        f"sample of {table_rows}. β₀ is the intercept.",
+        "A histogram of posterior draws for each parameter, with its mean and its true value.",
+    )
+
+# %% [markdown] tags=["paper"]
+# One sample could be lucky, so Table 1 sets each printed number against many. Its limits are those of
+# the 95% {term}`credible interval`. "Within chance" means only that a number falls inside the range
+# of our reruns, which is easy when that range is wide.
+
 
 # %% tags=["paper", "remove-input"]
+def reruns_of(found: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Our values for each of Table 1's estimates that this reading has, by claim."""
+    known = terms[: found["Classical"].shape[1]]
+    claims = [c for c in run.claims.of("Table 1") if c.column in found and c.row in known]
+    return {c.id: found[c.column][:, terms.index(c.row)] for c in claims}
+
+
 if run.paper:
-    estimates = [claim for claim in run.claims.of("Table 1") if claim.column != "True value"]
-
-    def reruns_of(setting: tuple[str, int]) -> dict[str, np.ndarray]:
-        found = simulated[setting]
-        known = terms[: found["Classical"].shape[1]]
-        return {c.id: found[c.column][:, terms.index(c.row)] for c in estimates if c.row in known}
-
-    for claim_id, values in reruns_of((reading, table_rows)).items():
+    for claim_id, values in reruns_of(primary).items():
         run.claims.answer(claim_id, values)
-    for claim in estimates:
+    inside = table_1.apply(pd.Series.between, args=[table_1["Lower limit"], table_1["Upper limit"]])
+    for claim in run.claims.of("Table 1"):
         if claim.column == "Posterior mean":
-            low, middle, high = table_1.loc[claim.row, ["Lower limit", claim.column, "Upper limit"]]
-            run.claims.arithmetic(
-                claim.id, low <= middle <= high, "a mean lies within its interval"
-            )
+            possible = inside.loc[claim.row, claim.column]
+            run.claims.arithmetic(claim.id, possible, "a mean lies within its interval")
     run.beside(
         "Table 1",
-        f"Simulated data, {reading} reading: {simulation_repeats} samples of {table_rows}. The "
-        "classical column uses the samples in which an estimate exists.",
+        f"Simulated data, {reading} reading: the printed estimates beside {simulation_repeats} "
+        f"samples of {table_rows}. The classical column uses the samples that have an estimate.",
     )
 
 # %% [markdown] tags=["paper"]
-# A wide range is easy to fall within, so the width of the intervals is the sharper test. We also
-# count how often an interval holds the truth, and how many samples have nothing to fit. No sample
-# is drawn again.
+# ### Logistic or linear?
+#
+# The width of the intervals is a sharper test. It measures how much information a sample holds.
 
 # %% tags=["paper", "hide-input"]
 if run.paper:
-    rows_of_table, covered = {}, {}
-    for (kind, rows), found in simulated.items():
-        low, high = found["Lower limit"], found["Upper limit"]
-        covered[kind, rows] = (low <= truth[: low.shape[1]]) & (truth[: low.shape[1]] <= high)
-        widths = np.median(high - low, axis=0)[: len(terms) - 1]
-        verdicts = [
-            judge_chance(run.claims[claim_id].printed, values).verdict
-            for claim_id, values in reruns_of((kind, rows)).items()
-        ]
-        rows_of_table[f"{kind.title()}, {rows}"] = {
-            "Samples of one class": int((np.ptp(found["y"], axis=1) == 0).sum()),
-            "No classical estimate": int(np.isnan(found["Classical"][:, 0]).sum()),
-            "Narrowest interval": widths.min(),
-            "Widest interval": widths.max(),
-            "Coverage": covered[kind, rows].mean(),
-            "Printed values in range": f"{verdicts.count('within_chance')} of {len(verdicts)}",
-        }
-    overview = pd.DataFrame.from_dict(rows_of_table, orient="index")
-    run.table(
-        "Table A",
-        overview,
-        f"Simulated data: {simulation_repeats} samples for each reading and size. Widths are medians "
-        "of the coefficients' 95% intervals, and coverage is the share that hold the true value.",
-        {"Narrowest interval": ".2f", "Widest interval": ".2f", "Coverage": ".1%"},
+    LIMITS = ["Lower limit", "Upper limit"]
+    intervals = {"Printed": table_1[LIMITS].to_numpy().T}
+    for kind in "linear", "logistic":
+        found = simulated[kind, table_rows]
+        intervals[f"{kind.title()} reading"] = np.median([found[end] for end in LIMITS], axis=1)
+    figure, panels = plt.subplots(1, 3, figsize=(6.4, 2.4), sharex=True, sharey=True)
+    for axes, (title, limits) in zip(panels, intervals.items(), strict=True):
+        axes.hlines(terms[:betas], *limits[:, :betas], color=BLUE, lw=9)
+        axes.set(title=title, xlabel="Coefficient", ylim=(betas - 0.5, -0.5))
+    run.figure(
+        "Figure A",
+        figure,
+        "Simulated data: the paper's 95% intervals, and on the same scale ours under each reading "
+        f"(median limits over samples of {table_rows}).",
+        "Three panels of bars, one bar for each coefficient's interval: as printed, under the "
+        "linear reading and under the logistic reading.",
     )
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
-    printed_widths = (table_1["Upper limit"] - table_1["Lower limit"]).iloc[:-1]
-    no_intercept = np.random.default_rng(seed).random((100_000, len(terms) - 1)) @ truth[:-1]
-    middle_width = overview[["Narrowest interval", "Widest interval"]].mean(axis=1)
-    closest = np.log(middle_width / printed_widths.mean()).abs().idxmin()
-    too_wide = middle_width["Logistic, 400"] / printed_widths.mean()
+    lines, widths = {}, {}
+    for (kind, rows), found in simulated.items():
+        each = np.median(found["Upper limit"] - found["Lower limit"], axis=0)[:betas]
+        widths[kind, rows] = each.mean()
+        verdicts = [
+            judge_chance(run.claims[claim_id].printed, values).verdict
+            for claim_id, values in reruns_of(found).items()
+        ]
+        lines[kind, rows] = {
+            "Interval width": f"{each.min():.2f}\u00a0to\u00a0{each.max():.2f}",
+            "Intervals that hold the truth": found["covered"].mean(),
+            "Samples with one outcome only": np.mean(np.ptp(found["y"], axis=1) == 0),
+            "Samples with no classical fit": np.isnan(found["Classical"][:, 0]).mean(),
+            "Printed values within chance": f"{verdicts.count('within_chance')} of {len(verdicts)}",
+        }
+    printed_widths = (table_1["Upper limit"] - table_1["Lower limit"]).iloc[:betas]
+    closest = min(widths, key=lambda setting: abs(np.log(widths[setting] / printed_widths.mean())))
+    logistic, largest_miss = simulated["logistic", 400], max(abs(table_1["Classical"] - truth))
+    no_intercept = np.random.default_rng(seed).random((100_000, betas)) @ truth[:betas]
+
+# %% tags=["paper", "remove-input"]
+if run.paper:
     say(
         """
-        With the stated coefficients, {ones:.1%} of logistic outcomes are 1, so a sample holds few
-        zeros to learn from, or none. The text also speaks of five uniform variables; with those and
-        no intercept the share is {also:.1%}.
+        The printed intervals are {least:.2f} to {most:.2f} wide. Even at the
+        largest size, ours from the logistic model are about {times:.0f} times that. The nearest widths
+        come from **the {closest[0]} reading** with samples of {closest[1]}, where {in_range} printed
+        values are within chance.
 
-        The printed intervals are {least:.2f} to {most:.2f} wide. The logistic ones, even at the
-        largest size, are about {times:.0f} times that. The nearest widths come from this reading and
-        size: **{closest}**. There, {in_range} printed values lie within the range of reruns.
+        The logistic model has little to learn from, because the stated coefficients make {ones:.1%}
+        of its outcomes 1. The text also speaks of five uniform variables; with those and no
+        intercept, the share is {also:.1%}.
+
+        The paper does not give its prior, and a tight one near the true values would also narrow
+        the intervals. But its classical estimates use no prior, and all lie within {miss:.2f} of the
+        truth. Of our {count} largest samples, that happens in {close[0]} under the logistic reading
+        and {close[1]} under the linear one.
         """,
-        ones=simulated["logistic", 400]["y"].mean(),
-        also=expit(no_intercept).mean(),
         least=printed_widths.min(),
         most=printed_widths.max(),
-        times=too_wide,
-        closest=closest.lower(),
-        in_range=overview["Printed values in range"][closest],
+        times=widths["logistic", 400] / printed_widths.mean(),
+        closest=closest,
+        in_range=lines[closest]["Printed values within chance"],
+        ones=logistic["y"].mean(),
+        also=expit(no_intercept).mean(),
+        miss=largest_miss,
+        count=simulation_repeats,
+        close=[
+            (abs(found["Classical"][:, :betas] - truth[:betas]) <= largest_miss).all(1).sum()
+            for found in (logistic, simulated["linear", 400])
+        ],
     )
+    run.table(
+        "Table A",
+        pd.DataFrame(lines.values(), [f"{kind.title()}, {rows}" for kind, rows in lines]),
+        f"Simulated data: {simulation_repeats} samples for each reading and size, none discarded. "
+        "Widths are medians, from the narrowest coefficient's to the widest's. No classical fit "
+        "exists where the predictors split the outcomes without error.",
+        ".0%",
+    )
+
+# %% tags=["paper", "remove-input"]
+if run.paper:
     errors = primary["Posterior mean"] - truth[: primary["Posterior mean"].shape[1]]
-    run.claims.answer("covers_truth", covered[reading, table_rows].all(1))
-    run.claims.answer("near_normal", (abs(primary["skew"][:, :5]) < 0.5).all(1))
+    run.claims.answer("covers_truth", primary["covered"].all(1))
+    run.claims.arithmetic("covers_truth", inside["True value"].all(), "Table 1's own intervals")
+    run.claims.answer("near_normal", (abs(primary["skew"][:, :betas]) < 0.5).all(1))
     run.claims.answer("near_truth", (abs(errors) < 1).all(1))
-    inside = table_1["True value"].between(table_1["Lower limit"], table_1["Upper limit"])
-    run.claims.arithmetic("covers_truth", inside.all(), "Table 1's own intervals")
-    about = ["covers_truth", "near_normal", "near_truth", "prediction_histograms"]
-    run.beside("Text", f"The claims about the simulation, under the {reading} reading.", about)
+    run.beside(
+        "Text",
+        f"What the paper says of its simulation, under the {reading} reading.",
+        ["covers_truth", "near_normal", "near_truth", "prediction_histograms"],
+    )
 
-# %% [markdown] tags=["paper"]
-# The paper also describes histograms of predicted responses. Here is what they look like at three
-# inputs of our choosing.
-
-# %% tags=["paper", "hide-input"]
+# %% tags=["paper", "remove-input", "hide-output"] mystnb={"code_prompt_show": "Show histograms of predicted responses"}
 if run.paper:
     levels = [0.1, 0.5, 0.9]
-    points = np.insert(np.outer(levels, np.ones(len(terms) - 2)), 0, 1, axis=1).T
+    points = np.insert(np.outer(levels, np.ones(betas - 1)), 0, 1, axis=1).T
     predicted = [
-        simulated[k, table_rows]["chain"][0][:, :5] @ points for k in ("logistic", "linear")
+        simulated[kind, table_rows]["chain"][0][:, :betas] @ points
+        for kind in ("logistic", "linear")
     ]
-    titles = [f"{what}, every x at {x}" for what in ("Log-odds", "Linear mean") for x in levels]
+    titles = [f"{what}, all x at {x}" for what in ("Log-odds", "Mean") for x in levels]
     run.figure(
-        "Figure B",
-        histograms(np.hstack(predicted), titles, np.tile(truth[:-1] @ points, 2)),
-        "Simulated data: predicted responses under the logistic reading (top) and the linear one.",
-        "Histograms of the predicted response at three inputs, with the exact values marked.",
+        "Figure A1",
+        histograms(np.hstack(predicted), titles, np.tile(truth[:betas] @ points, 2)),
+        "Simulated data: predicted responses at three inputs of our choosing, under the logistic "
+        "reading (top) and the linear one (bottom).",
+        "Histograms of the predicted response at three inputs, with the true values marked.",
     )
 
 # %% [markdown]
 # ## The data
 
+# %% [markdown] tags=["paper"]
+# The second test uses Kaggle's copy of the Cleveland heart records {cite:p}`janosi1988`. In this
+# copy **1 means no disease**, as [the chapter on the heart files](heart_data_lineage.ipynb) shows.
+# That flips the signs of the coefficients, but leaves {term}`accuracy` and {term}`AUC` as they are.
+# The paper's list of predictors leaves out ST depression (`oldpeak`), and so do we.
+
 # %%
 study = open_study(run, "kaggle_303", classes="two", drop=["oldpeak"])
-coding = Encoder(scale="standard").fit(study.X)
+coding = Encoder(scale="standard").fit(study.X)  # every predictor to mean 0 and sd 1
 X, y = coding.transform(study.X), study.y
-repeats = repeats or affordable_repeats(200, X.size, usual_rows=8000)  # cost grows with the cells
 
-# %% tags=["hide-input"]
-named = label if run.paper else str
-names = [named(name) for name in coding.get_feature_names_out()]
+# %% tags=["remove-input"]
+LISTED = {
+    "sex": "0, 1",
+    "cp": "1, 2, 3, 4",
+    "fbs": "0, 1",
+    "restecg": "0, 1, 3",
+    "exang": "0, 1",
+    "slope": "1, 2, 3",
+    "ca": "0, 1, 2, 3",
+    "thal": "3, 6, 7",
+}
 
 
 def values_of(column: pd.Series) -> str:
@@ -413,63 +529,63 @@ def values_of(column: pd.Series) -> str:
         return f"{column.nunique()} categories"
     if column.nunique() <= 5:
         return ", ".join(f"{value:g}" for value in sorted(column.dropna().unique()))
-    return "median {:g}, quartiles {:g} and {:g}".format(*column.quantile([0.5, 0.25, 0.75]))
+    return "{:g} ({:g} to {:g})".format(*column.quantile([0.5, 0.25, 0.75]))
 
 
-variables = pd.DataFrame({"In the file": {name: values_of(c) for name, c in study.X.items()}})
+named = label if run.paper else str
+names = [named(name) for name in coding.get_feature_names_out()]
+values = pd.Series({name: values_of(column) for name, column in study.X.items()})
+variables = values.to_frame("Values in the file")
 if run.paper:
-    listed = {
-        "sex": "0, 1",
-        "cp": "1, 2, 3, 4",
-        "fbs": "0, 1",
-        "restecg": "0, 1, 3",
-        "exang": "0, 1",
-    }
-    listed |= {"slope": "1, 2, 3", "ca": "0, 1, 2, 3", "thal": "3, 6, 7"}
-    variables.insert(0, "Codes in the paper", pd.Series(listed))
-    variables.insert(0, "Meaning", variables.index.map(label))
+    variables = variables.assign(**{"Codes in the paper": pd.Series(LISTED)}, Column=values.index)
 else:
     variables["Missing"] = study.X.isna().sum()
-run.table("Table 2", variables, "The predictors.")
-
-# %% tags=["paper", "remove-input"]
-if run.paper:
-    differing = [name for name, codes in listed.items() if variables["In the file"][name] != codes]
-    run.claims.answer("codes", not differing)
-    run.claims.answer("rows", len(y))
-    run.claims.answer("predictors", study.X.shape[1])
-    run.beside("Table 2", "The codes.")
-    say(
-        """
-        The paper took its data from Kaggle, where the codes of {differing} differ from those that it
-        lists. It leaves out ST depression, and so do we. In this file **1 means no disease**, which
-        changes the signs of the coefficients but not accuracy or AUC. The chapter on
-        [where the heart files come from](heart_data_lineage.ipynb) has the evidence.
-        """,
-        differing=listing(differing),
-    )
-
-# %% tags=["hide-input"]
-few = min(len(names), 14)
-short = [name[:30] for name in names[:few]]
-correlations = pd.DataFrame(X[:, :few], columns=short).corr()
-figure, axes = plt.subplots(figsize=(8, 6.4))
-look = {"cmap": figures.DIVERGING, "vmin": -1, "vmax": 1, "fmt": "z.2f", "annot_kws": {"size": 8}}
-sns.heatmap(correlations, annot=True, ax=axes, cbar_kws={"label": "Correlation"}, **look)
-axes.set_xticklabels(axes.get_xticklabels(), rotation=40, ha="right")
-run.figure(
-    "Figure 2",
-    figure,
-    "Correlations between the predictors" + ("." if few == len(names) else f": the first {few}."),
-    "A heat map of the correlation between each pair of predictors.",
+run.table(
+    "Table 2",
+    variables.rename(index=named).rename_axis("Predictor"),
+    "The predictors. A measurement shows its median, with its quartiles in brackets."
+    + " The paper reads thal as thalassaemia; another copy of the file names it Thallium."
+    * run.paper,
 )
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
-    pairs = [(a, b) for i, a in enumerate(study.X) for b in list(study.X)[:i]]
-    tests = {pair: stats.pearsonr(study.X[pair[0]], study.X[pair[1]]) for pair in pairs}
-    significant = sum(test.pvalue < 0.05 / len(pairs) for test in tests.values())
-    strongest = max(abs(test.statistic) for test in tests.values())
+    train, test = holdouts(y, 1, test_size, seed)[0]
+    facts = {
+        "rows": len(y),
+        "predictors": study.X.shape[1],
+        "training_rows": len(train),
+        "test_rows": len(test),
+        "codes": all(values[name] == codes for name, codes in LISTED.items()),
+    }
+    for claim_id, ours in facts.items():
+        run.claims.answer(claim_id, ours)
+    run.beside("Text", "What the paper says of its data.", facts)
+
+# %% [markdown]
+# Predictors that move closely together make each other's coefficients uncertain. A correlation near
+# 0 means little overlap, and one near 1 or −1 that a predictor all but repeats another.
+
+# %% tags=["hide-input"]
+few = min(len(names), 14)
+numbered = [f"{name[:30]}  {number}" for number, name in enumerate(names[:few], 1)]
+correlations = pd.DataFrame(X[:, :few], columns=numbered).corr()
+figure, axes = plt.subplots(figsize=(7.4, 4.2))
+look = {"cmap": DIVERGING, "vmin": -1, "vmax": 1, "cbar": False, "annot": True, "fmt": "z.1f"}
+above = np.triu(np.ones((few, few), bool), 1)
+sns.heatmap(correlations, mask=above, xticklabels=range(1, few + 1), ax=axes, **look)
+run.figure(
+    "Figure 2",
+    figure,
+    f"Correlations between the {f'first {few} ' * (few < len(names))}predictors. The columns are "
+    "numbered as the rows are.",
+    "A triangular heat map of the correlation between each pair of predictors.",
+)
+
+# %% tags=["paper", "remove-input"]
+if run.paper:
+    tests = [stats.pearsonr(study.X[a], study.X[b]) for a, b in combinations(study.X, 2)]
+    significant = sum(test.pvalue < 0.05 / len(tests) for test in tests)
     with_rate = study.X.corr()["thalach"]
     run.claims.answer("uncorrelated", significant == 0)
     run.claims.answer("slope_thalach", with_rate["slope"] > 0)
@@ -477,24 +593,26 @@ if run.paper:
     run.claims.answer("exang_thalach", with_rate["exang"] < 0)
     run.beside(
         "Figure 2",
-        f"What the paper reads from it. Of {len(pairs)} pairs, {significant} are significant, and the "
-        f"strongest correlation is {strongest:.2f} in size.",
+        f"What the paper reads from it. Of {len(tests)} pairs, {significant} are significant, but "
+        f"the strongest correlation is {max(abs(test.statistic) for test in tests):.2f} in size.",
     )
 
 # %% tags=["hide-input"]
+figure, panels = plt.subplots(1, 2, figsize=(7, 3.3), sharex=True, sharey=True)
 if run.paper:
-    figure, axes = plt.subplots(figsize=(8, 4))
-    points = study.X.assign(Target=np.where(y, "1 (no disease)", "0 (disease)"))
-    points["Chest pain code"] = points["cp"].astype(int).astype(str)
-    marks = {"hue": "Target", "style": "Chest pain code", "style_order": list("0123")}
-    sns.scatterplot(points, x="chol", y="trestbps", ax=axes, **marks)
-    axes.set(xlabel=label("chol"), ylabel=label("trestbps"))
-    caption = "Blood pressure against cholesterol."
+    PAIN = ["Asymptomatic", "Atypical angina", "Non-anginal", "Typical angina"]  # Kaggle's 0 to 3
+    for k, (axes, title) in enumerate(zip(panels, ["Disease", "No disease"], strict=True)):
+        for code, (pain, marker) in enumerate(zip(PAIN, "osv^", strict=True)):
+            points = study.X[(y == k) & (study.X["cp"] == code)]
+            axes.scatter(points["chol"], points["trestbps"], 18, marker=marker, label=pain)
+        axes.set(title=title, xlabel=label("chol"))
+    panels[0].set_ylabel(fill(label("trestbps"), 24))
+    shared_legend(figure)
+    caption = "Blood pressure against cholesterol, with each patient marked by type of chest pain."
 else:
     raw = pd.DataFrame(Encoder().fit_transform(study.X), columns=names)
     finest = raw.nunique().sort_values(ascending=False, kind="stable").index
     across, up = finest[0], finest[min(1, len(finest) - 1)]
-    figure, panels = plt.subplots(1, 2, figsize=(8, 3.6), sharex=True, sharey=True)
     edges = [np.histogram_bin_edges(raw[name], 12) for name in (across, up)]
     for k, axes in enumerate(panels):
         *_, mesh = axes.hist2d(raw[across][y == k], raw[up][y == k], edges, cmin=1, vmin=0)
@@ -502,43 +620,39 @@ else:
         axes.set(title=f"{study.target}: {study.classes[k]}"[:45], xlabel=across[:45])
     panels[0].set_ylabel(up[:45])
     caption = "The two most finely measured predictors, in bins so that no single row is drawn."
-run.figure("Figure 3", figure, caption, "Two predictors plotted against each other, by outcome.")
+run.figure(
+    "Figure 3", figure, caption, "One predictor against another, in a panel for each outcome."
+)
 
 # %% [markdown]
 # ## Does the sampler work?
 #
 # Before trusting a chain, run several from different starts. They should wander over the same
-# ground, with an R-hat near 1. A random walk moves slowly, so its effective sample size is far below
-# its length. The predictors are standardised.
+# ground, which gives an {term}`R-hat` near 1. Each draw lies close to the last, so a chain's
+# {term}`effective sample size` is far below its length.
 
 # %%
 chains = sample_logistic([(X, y)] * 4, key=[3])
 rhat, ess = rhat_and_ess(chains)
 
 # %% tags=["hide-input"]
-coefficients = ["Intercept", *names]
-slowest = np.argsort(ess, kind="stable")[:3]
-figure, panels = plt.subplots(len(slowest), 1, figsize=(8, 4.2), sharex=True)
-for axes, term in zip(panels, slowest, strict=True):
-    axes.plot(chains[..., term].T, lw=0.5, alpha=0.8)
-    axes.set_title(coefficients[term][:80], loc="left")
-panels[-1].set_xlabel("Draw after burn-in")
-figure.supylabel("Log-odds per standard deviation", size=10)
+coefficients, slowest = ["Intercept", *names], ess.argmin()
+figure, axes = plt.subplots(figsize=(6.4, 2.2))
+axes.plot(chains[..., slowest].T, lw=0.5, alpha=0.8)
+axes.set(title=coefficients[slowest][:60], xlabel="Draw after burn-in", ylabel="Log-odds per sd")
 run.figure(
-    "Figure C",
+    "Figure B",
     figure,
-    "Traces of four chains, for the coefficients that mix most slowly.",
-    "Four overlaid Metropolis chains for each of the slowest coefficients.",
+    "Four chains, for the coefficient that they explore most slowly. Chains that have settled form "
+    "one level band.",
+    "The values of one coefficient along four overlaid Metropolis chains.",
 )
 
 # %% [markdown]
-# A second sampler should find the same posterior. On the paper's data we use PyMC's NUTS on the
-# model below. On other data we use `BayesianLogisticRegression`, which is tested against it.
+# A different sampler should find the same posterior, to within the {term}`Monte Carlo error` that
+# comes of a finite number of draws.
 
-# %% tags=["remove-input"]
-show_source(logistic_model)
-
-# %%
+# %% tags=["hide-input"]
 if run.paper:
     import pymc as pm
 
@@ -546,82 +660,105 @@ if run.paper:
         trace = pm.sample(
             chains=4, nuts_sampler="nutpie", random_seed=seed, progressbar=False, quiet=True
         )
-    reference = trace.posterior["beta"].to_numpy()
+    second, reference = "PyMC", trace.posterior["beta"].to_numpy()
     assert rhat_and_ess(reference)[0].max() < 1.01
-else:
+else:  # quicker than PyMC, and tested against it
+    second = "the second sampler"
     reference = BayesianLogisticRegression(prior_sd, seed).fit(X, y).draws_
 
 error = np.hypot(mcse_mean(chains), mcse_mean(reference))
-apart = (chains.mean((0, 1)) - reference.mean((0, 1))) / error
-assert not (run.paper and run.claims.judged) or abs(apart).max() < 4.5
+apart = abs(chains.mean((0, 1)) - reference.mean((0, 1))) / error
+assert not (run.paper and run.claims.judged) or apart.max() < 4.5
 
-# %% tags=["hide-input"]
-second = "PyMC" if run.paper else "Reference"
+# %% tags=["remove-input"]
+if not (rhat.max() < 1.05 and ess.min() > 100):
+    advice = "**The random walk has not converged: raise `draws`.**"
+elif rhat.max() > 1.01:
+    advice = "That R-hat is a little over the strict limit of 1.01; more `draws` would lower it."
+else:
+    advice = ""
+say(
+    "Our means differ from those of {second} by at most {apart:.1f} Monte Carlo errors, where up to "
+    "about 3 is ordinary. The chains take {moved:.0%} of their jumps, their {kept:,} draws are worth "
+    "at least {ess:,.0f} independent ones, and R-hat is at most {rhat:.3f}. {advice}",
+    second=second,
+    apart=apart.max(),
+    moved=np.diff(chains[..., 0]).astype(bool).mean(),
+    kept=chains[..., 0].size,
+    ess=ess.min(),
+    rhat=rhat.max(),
+    advice=prose(advice),
+)
+
+# %% tags=["remove-input", "hide-output"] mystnb={"code_prompt_show": "Show both samplers' coefficients"}
 agreement = {
-    "Metropolis mean": chains.mean((0, 1)),
-    f"{second} mean": reference.mean((0, 1)),
-    "Metropolis sd": chains.std((0, 1)),
-    f"{second} sd": reference.std((0, 1)),
-    "Gap in Monte Carlo errors": apart,
-    "R-hat": rhat,
-    "Effective draws": ess,
+    title: [f"{mean:z.3f} ({sd:.3f})" for mean, sd in np.c_[found.mean((0, 1)), found.std((0, 1))]]
+    for title, found in {"Metropolis": chains, "Second sampler": reference}.items()
 }
+agreement |= {"Gap in errors": apart, "R-hat": rhat, "Effective draws": ess}
 run.table(
     "Table B",
     pd.DataFrame(agreement, coefficients),
-    "The two samplers on all the rows, in log-odds per standard deviation of each predictor.",
-    {"Gap in Monte Carlo errors": "z.1f", "Effective draws": ",.0f"},
-)
-settled = rhat.max() < 1.05 and ess.min() > 100
-say(
-    "The chains accept {moved:.0%} of their proposals. R-hat is at most {rhat:.3f}, and the {kept:,} "
-    "kept draws are worth at least {ess:,.0f} independent ones. The two samplers' means differ by at "
-    "most {apart:.1f} Monte Carlo errors. {advice}",
-    moved=np.diff(chains[..., 0]).astype(bool).mean(),
-    rhat=rhat.max(),
-    kept=chains[..., 0].size,
-    ess=ess.min(),
-    apart=abs(apart).max(),
-    advice=prose("" if settled else "**The random walk has not converged: raise `draws`.**"),
+    f"Posterior mean (and sd) from the random walk and from {second}, in log-odds of "
+    f"{'no disease' if run.paper else study.classes[1]} per standard deviation of each predictor.",
+    {"Gap in errors": ".1f", "Effective draws": ",.0f"},
 )
 
 # %% tags=["remove-input"]
 if not run.paper:
     pooled = reference.reshape(-1, len(coefficients))
     classical = LogisticModel().fit(X, y)
-    low, high = np.quantile(pooled, [0.025, 0.975], axis=0)
     exists = not (classical.separated_ or classical.collinear_)
-    estimate = np.append(classical.intercept_, classical.coef_) if exists else np.nan
-    found = {"Classical": estimate, "Posterior mean": pooled.mean(0), "Lower": low, "Upper": high}
+    estimates = {
+        "Classical": np.append(classical.intercept_, classical.coef_) if exists else np.nan,
+        "Posterior mean": pooled.mean(0),
+        "Lower limit": np.quantile(pooled, 0.025, axis=0),
+        "Upper limit": np.quantile(pooled, 0.975, axis=0),
+    }
     run.table(
         "Table 1",
-        pd.DataFrame(found, coefficients),
+        pd.DataFrame(estimates, coefficients),
         f"Log-odds of {study.classes[1]} per standard deviation, with 95% credible limits from the "
-        "reference sampler." + ("" if exists else " No single maximum-likelihood estimate exists."),
+        "second sampler." + ("" if exists else " No single maximum-likelihood estimate exists."),
     )
-    caption = f"The posterior of the first {min(12, len(coefficients))} coefficients."
-    run.figure("Figure 1", histograms(pooled, coefficients[:12]), caption, "Posterior histograms.")
+    run.figure(
+        "Figure 1",
+        histograms(pooled, coefficients[:12]),
+        f"The posterior of the {'first 12 ' * (len(coefficients) > 12)}coefficients, in log-odds "
+        "per standard deviation. A histogram clear of zero marks a clear association.",
+        "A histogram of posterior draws for each coefficient, with its mean marked.",
+    )
 
 # %% [markdown]
 # ## Four classifiers
 #
-# The paper compares its model with a support vector machine (SVM), a neural network and classical
-# logistic regression on one split. Which split is not stated, so we try many random ones. The SVM has
-# the usual defaults, and the network one small hidden layer. Three variants ride along for later.
+# To classify a patient, the Bayesian model averages their risk over the chain's draws, and names
+# the likelier outcome.
 
 
 # %%
-def rivals() -> dict:
-    network = partial(MLPClassifier, activation="logistic", solver="lbfgs", max_iter=100)
-    return {
-        "SVM": SVC(kernel=kernel),
-        "Neural network": network([hidden_units], random_state=seed),
-        "Classical logistic": LogisticModel(),
-        "SVM, other kernel": SVC(kernel="linear" if kernel == "rbf" else "rbf"),
-        "Network, one hidden unit": network([1], random_state=seed),
-        "Posterior mode, prior sd 1": LogisticModel(prior_sd=1),
-    }
+def posterior_risk(chain: np.ndarray, X: np.ndarray) -> np.ndarray:
+    thinned = chain[:: len(chain) // 400 + 1]  # neighbouring draws add little
+    return expit(thinned[:, :1] + thinned[:, 1:] @ X.T).mean(0)
 
+
+# %% [markdown]
+# Its rivals are classical logistic regression and two methods that can draw a curved boundary between
+# the outcomes: a support vector machine (SVM) at the usual defaults, and a small neural network.
+
+# %%
+network = partial(MLPClassifier, activation="logistic", solver="lbfgs", max_iter=100)
+RIVALS = {
+    "SVM": SVC(kernel=kernel),
+    "Neural network": network([hidden_units], random_state=seed),
+    "Classical logistic": LogisticModel(),
+}
+BAYESIAN = "Bayesian logistic"
+MODELS = [*RIVALS, BAYESIAN]
+
+# %% [markdown]
+# Each model learns from a training part of the patients, and is scored on that part and on the rest,
+# the test part. Only the test score says how it would do on new patients.
 
 # %% tags=["hide-input"]
 SVM_ROWS = 3000  # a kernel SVM's cost grows with the square of the rows
@@ -643,34 +780,41 @@ def measure(y: np.ndarray, score: np.ndarray, split: tuple, seconds: float) -> d
     }
 
 
-def contest(study: Study, task: tuple[int, list]) -> list[dict]:
+def try_rival(rival: BaseEstimator, X: np.ndarray, y: np.ndarray, split: tuple) -> dict:
+    model = clone(rival)
+    rows = subsample(split[0], y, SVM_ROWS if isinstance(model, SVC) else len(y), seed)
+    began = time.process_time()
+    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+        model.fit(X[rows], y[rows])  # the network stops after 100 steps by design
+    seconds = time.process_time() - began
+    if isinstance(model, MLPClassifier):
+        return measure(y, model.predict_proba(X)[:, 1] - 0.5, split, seconds)
+    return measure(y, model.decision_function(X), split, seconds)
+
+
+# %% [markdown]
+# On one split, luck decides which patients are tested. So we repeat the contest on many random
+# splits, and scale the predictors afresh from each training part.
+
+
+# %% tags=["hide-input"]
+def try_splits(study: Study, rivals: dict, task: tuple[int, list]) -> list[dict]:
     first, splits = task
     y, found = study.y, []
     tables = [Encoder("standard").fit(study.X.iloc[t]).transform(study.X) for t, _ in splits]
+    training = [(X[train], y[train]) for X, (train, _) in zip(tables, splits, strict=True)]
     began = time.process_time()
-    chains = sample_logistic(
-        [(X[t], y[t]) for X, (t, _) in zip(tables, splits, strict=True)], [4, first]
-    )
+    chains = sample_logistic(training, [4, first])
     seconds = (time.process_time() - began) / len(splits)
     for number, (X, split, chain) in enumerate(zip(tables, splits, chains, strict=True), first):
-        thinned = chain[:: len(chain) // 400 + 1]
-        risk = expit(thinned[:, :1] + thinned[:, 1:] @ X.T).mean(0)
-        results = {"Bayesian logistic": measure(y, risk - 0.5, split, seconds)}
-        for name, model in rivals().items():
-            rows = subsample(split[0], y, SVM_ROWS if "SVM" in name else len(y), seed)
-            began = time.process_time()
-            with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-                model.fit(X[rows], y[rows])  # the network stops after 100 steps by design
-            spent = time.process_time() - began
-            network = isinstance(model, MLPClassifier)
-            score = model.predict_proba(X)[:, 1] - 0.5 if network else model.decision_function(X)
-            results[name] = measure(y, score, split, spent)
+        results = {name: try_rival(rival, X, y, split) for name, rival in rivals.items()}
+        results[BAYESIAN] = measure(y, posterior_risk(chain, X) - 0.5, split, seconds)
         found += [{"split": number, "model": name} | row for name, row in results.items()]
     return found
 
 
-def rerun(study: Study, repeats: int) -> pd.DataFrame:
-    """Each model's measures on each split, as columns (measure, model)."""
+def contest(study: Study, rivals: dict, repeats: int) -> pd.DataFrame:
+    """The Bayesian model's and the rivals' measures on each split, as columns (measure, model)."""
     # The paper mentions no stratifying. On other data a rare class might miss a part.
     splits = holdouts(study.y, repeats, test_size, seed, study.folds, stratify=not run.paper)
     if any(np.ptp(study.y[train]) == 0 for train, _ in splits):
@@ -679,24 +823,35 @@ def rerun(study: Study, repeats: int) -> pd.DataFrame:
     alike = study.folds is None and not any(study.X.dtypes == "category")
     size = max(1, min(25, 200_000 // study.X.size)) if alike else 1
     tasks = [(first, splits[first : first + size]) for first in range(0, repeats, size)]
-    rows = [row for batch in run.map(partial(contest, study), tasks, "splits") for row in batch]
+    batches = run.map(partial(try_splits, study, rivals), tasks, "splits")
+    rows = [row for batch in batches for row in batch]
     return pd.DataFrame(rows).pivot(index="split", columns="model")
 
 
-# %%
-MODELS = ["SVM", "Neural network", "Classical logistic", "Bayesian logistic"]
-results = rerun(study, repeats)
+def means_of(results: pd.DataFrame) -> pd.DataFrame:
+    return results.drop(columns="ROC", level=0).mean().unstack(0).rename_axis(None)
 
-# %% tags=["hide-input"]
+
+# Other settings, which a later table compares on the same splits.
+other_kernel = "linear" if kernel == "rbf" else "rbf"
+VARIANTS = {
+    f"SVM, {other_kernel} kernel": SVC(kernel=other_kernel),
+    "Network, one hidden unit": network([1], random_state=seed),
+    "Posterior's peak, with prior sd 1": LogisticModel(prior_sd=1),
+}
+
+# %%
+repeats = repeats or affordable_repeats(200, X.size, usual_rows=8000)
+results = contest(study, RIVALS | VARIANTS, repeats)
+
+# %% tags=["remove-input"]
 PARTS = ["Training accuracy", "Test accuracy"]
-means = results.drop(columns="ROC", level=0).mean().unstack(0).rename_axis(None)
+means = means_of(results)
 for model in MODELS:
     run.metrics[model] = {"accuracy": means["Test accuracy"][model], "auc": means["AUC"][model]}
 run.timings["fit_seconds"] = means["Seconds"][MODELS]
+guess = f"Always naming the commoner outcome would score {np.bincount(y).max() / len(y):.1%}."
 if run.paper:
-    train, test = holdouts(y, 1, test_size, seed)[0]
-    run.claims.answer("training_rows", len(train))
-    run.claims.answer("test_rows", len(test))
     sizes = dict(zip(PARTS, map(run.claims.value, ["training_rows", "test_rows"]), strict=True))
     whole = {}
     for claim in run.claims.of("Table 3"):
@@ -705,174 +860,220 @@ if run.paper:
             whole[claim.id] = share(claim.printed, int(sizes[claim.column]), "%").possible
             assumption = "one split, with a whole number of its patients classified rightly"
             run.claims.arithmetic(claim.id, whole[claim.id], assumption)
-    run.beside("Table 3", f"The four classifiers, beside {repeats} random splits.")
+    run.beside("Table 3", f"The paper's one split, beside {repeats} random ones. {guess}")
 else:
-    capped = (
-        f" The SVM is fitted on {SVM_ROWS:,} rows." if len(y) * (1 - test_size) > SVM_ROWS else ""
-    )
-    caption = f"Means over {repeats} random splits.{capped}"
+    capped = f" The SVM is fitted on {SVM_ROWS:,} rows." * (len(y) * (1 - test_size) > SVM_ROWS)
+    caption = f"Mean accuracy over {repeats} random splits. {guess}{capped}"
     run.table("Table 3", means.loc[MODELS, PARTS], caption, ".1%")
 
-figure, panels = plt.subplots(1, 2, figsize=(8, 3.6), sharex=True, sharey=True)
+# %% tags=["hide-input"]
+printed = run.claims.table("Table 3") if run.paper else {}
+figure, panels = plt.subplots(1, 2, figsize=(7, 3.3), sharex=True, sharey=True)
 for axes, part in zip(panels, PARTS, strict=True):
-    plot_reruns(
-        axes, results[part][MODELS], run.claims.table("Table 3")[part] if run.paper else None
-    )
+    plot_reruns(axes, results[part][MODELS], printed.get(part))
     axes.set_xlabel(part)
     axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
 shared_legend(figure)
 run.figure(
-    "Figure D",
+    "Figure C",
     figure,
-    f"The accuracy of each classifier over {repeats} random splits.",
-    "Histograms of training and test accuracy for the four classifiers.",
+    f"How far accuracy moves with the luck of the split, over {repeats} splits.",
+    "Histograms of training and test accuracy for the four classifiers"
+    + (", with the printed values marked." if run.paper else "."),
 )
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
-    best = run.claims.table("Table 3").loc["Bayesian logistic"]
-    reach = {part: (results[part, "Bayesian logistic"] >= best[part]).sum() for part in PARTS}
+    reach = {part: (results[part, BAYESIAN] >= printed[part][BAYESIAN]).sum() for part in PARTS}
     say(
         """
-        Of {repeats} splits, the Bayesian model reaches its printed test accuracy in {test} and its
-        printed training accuracy in {train}. Of the {count} printed accuracies, {impossible} are not a
-        whole number of patients out of the stated {sizes}. They could be averages over several
-        splits, though the paper describes one; an average would vary less than our single splits do.
+        The Bayesian model reaches its printed test accuracy in {test} of {repeats} splits, and its
+        printed training accuracy in {train}. The training accuracy of the SVM and of the network
+        hangs on settings that the paper does not give, so those two verdicts say little.
 
-        The training accuracy of the SVM and the network hangs on settings that the paper does not
-        give (see Table C), so those two verdicts say little about it.
+        Of the {count} printed accuracies, {impossible} are not a whole number of patients out of the
+        stated {sizes}. They could be averages over several splits, though the paper describes one.
+        An average would vary less than our single splits do.
         """,
         repeats=repeats,
         test=reach["Test accuracy"],
-        train=reach["Training accuracy"],
+        train=reach["Training accuracy"] or "none",
         count=len(whole),
         impossible=sum(not possible for possible in whole.values()),
         sizes=listing(f"{size:.0f}" for size in sizes.values()),
     )
 
+# %% [markdown]
+# Accuracy uses one threshold of risk. A ROC curve tries them all, and plots the share of one outcome
+# that is found against the share of the other that is mistaken for it. The area under it is the
+# AUC: 0.5 for guessing, and 1 for a perfect ranking.
+
 # %% tags=["hide-input"]
-figure, axes = plt.subplots(figsize=(5.2, 4.2))
-for model, colour, dashes in ("Classical logistic", BLUE, "-"), ("Bayesian logistic", ORANGE, "--"):
+figure, axes = plt.subplots(figsize=(5.6, 3.4))
+for model, colour, dashes in ("Classical logistic", BLUE, "-"), (BAYESIAN, ORANGE, "--"):
     curves = np.stack(results["ROC", model])
-    name = f"{model} (AUC {means['AUC'][model]:.3f})"
-    axes.plot(
-        [0, *FALSE_RATES], [0, *np.nanmean(curves, 0)], dashes, color=colour, lw=2, label=name
-    )
+    style = {"color": colour, "lw": 2, "label": f"{model}\nAUC {means['AUC'][model]:.3f}"}
+    axes.plot([0, *FALSE_RATES], [0, *np.nanmean(curves, 0)], dashes, **style)
     band = np.nanquantile(curves, [0.025, 0.975], axis=0)
     axes.fill_between(FALSE_RATES, *band, color=colour, alpha=0.12, lw=0)
-axes.plot([0, 1], [0, 1], ":", color="grey")
-axes.set(xlabel="False positive rate", ylabel="True positive rate")
-axes.legend(loc="lower right")
+axes.plot([0, 1], [0, 1], ":", color=GREY, label="Guessing")
+axes.set(xlabel="False positive rate", ylabel="True positive rate", box_aspect=1)
+axes.legend(loc="center left", bbox_to_anchor=(1.03, 0.5), labelspacing=1)
 run.figure(
     "Figure 4",
     figure,
-    f"ROC curves on the test part: the mean and central 95% of {repeats} splits.",
-    "ROC curves of classical and Bayesian logistic regression.",
+    f"ROC curves on the test part: the mean and central 95% of {repeats} splits. Positive means "
+    + ("a target of 1, which is no disease." if run.paper else f"{study.classes[1]}."),
+    "The ROC curves of classical and Bayesian logistic regression, drawn over each other.",
 )
 
+
 # %% tags=["paper", "remove-input"]
+def wins(score: str, rivals: Iterable[str]) -> pd.Series:
+    """The splits in which the Bayesian model beats every one of `rivals`."""
+    return results[score, BAYESIAN] > results[score][list(rivals)].max(axis=1) + 1e-12
+
+
 if run.paper:
-
-    def leads(measure: str, others: list[str], sign: int = 1) -> pd.Series:
-        ahead = sign * results[measure][others].rsub(results[measure, "Bayesian logistic"], axis=0)
-        return (ahead > 1e-12).all(axis=1)
-
-    run.claims.answer("best_train", leads("Training accuracy", MODELS[:3]))
-    run.claims.answer("best_test", leads("Test accuracy", MODELS[:3]))
-    run.claims.answer("higher_auc", leads("AUC", ["Classical logistic"]))
-    run.claims.answer("higher_balanced", leads("Balanced accuracy", ["Classical logistic"]))
-    # Times wobble from run to run, so we compare each model's median.
-    run.claims.answer(
-        "fastest", results["Seconds"][MODELS].median().idxmin() == "Bayesian logistic"
+    statements = {
+        "best_train": wins("Training accuracy", RIVALS),
+        "best_test": wins("Test accuracy", RIVALS),
+        "higher_auc": wins("AUC", ["Classical logistic"]),
+        "higher_balanced": wins("Balanced accuracy", ["Classical logistic"]),
+        # Times wobble from run to run, so we compare each model's median.
+        "fastest": results["Seconds"][MODELS].median().idxmin() == BAYESIAN,
+    }
+    for claim_id, holds in statements.items():
+        run.claims.answer(claim_id, holds)
+    run.beside(
+        "Text",
+        "What the paper concludes. A tie does not count as a win, and a claim needs to hold in only "
+        "one split in twenty to be within chance.",
+        [*statements, "recall_curves"],
     )
-    rest = [claim.id for claim in run.claims.of("Text") if claim.id not in about]
-    run.beside("Text", "The claims about the heart data. A tie does not count as a win.", rest)
 
 # %% [markdown]
 # ## Choices left open
 #
-# The priors, the proposal, the burn-in, and the settings of the SVM and the network are ours, and
-# each is a parameter. The proposal and burn-in only affect how well the chain converges, which we
-# checked above. The next table tries the others on the same splits.
+# The prior, the jumps, the burn-in, and the settings of the SVM and the network are ours, and each is
+# a parameter. The jumps and the burn-in only affect how well the chain settles, which we checked
+# above. Here we vary the others.
+
+# %% [markdown] tags=["paper"]
+# We also vary the data. So far, codes such as chest pain type have entered the models as plain
+# numbers, as the file holds them; the paper does not say how it treated them. We try giving each code
+# its own coefficient, and putting ST depression back.
 
 # %% tags=["hide-input"]
-variants = means.loc[[*MODELS, *list(rivals())[3:]], [*PARTS, "AUC", "Seconds"]]
-others = {"with ST depression": bundled_study("kaggle_303")} if run.paper else study.alternatives()
-fewer = max(1, repeats // 4)
-changed = {name: rerun(other, fewer) for name, other in others.items()}
-for name, found in ({"as above": results[:fewer]} | changed if changed else {}).items():
-    row = f"Bayesian, {name[0].lower()}{name[1:]} ({fewer} splits)"
-    variants.loc[row] = found.drop(columns="ROC", level=0).mean().unstack(0).loc[MODELS[3]]
-variants["Milliseconds to fit"] = 1000 * variants.pop("Seconds")
+others = study.alternatives()
+if run.paper:
+    coded = ["cp", "restecg", "slope", "thal"]
+    dummies = pd.get_dummies(study.X, columns=coded, drop_first=True, dtype=float)
+    others = {
+        "With codes as categories": replace(study, X=dummies),
+        "With ST depression": bundled_study("kaggle_303"),
+    }
+fewer = repeats if run.paper else max(1, repeats // 4)  # a user's table may be slow to sample
+changed = {name: contest(other, {}, fewer) for name, other in others.items()}
+if changed and fewer < repeats:
+    changed = {"As above": results[:fewer]} | changed
+    changed = {f"{name} ({fewer} splits)": found for name, found in changed.items()}
+variants = means.loc[[*MODELS, *VARIANTS]]
+for name, found in changed.items():
+    variants.loc[f"Bayesian, {name[0].lower()}{name[1:]}"] = means_of(found).loc[BAYESIAN]
 run.table(
     "Table C",
-    variants,
-    "Means over the splits. Time is processor time; chains that ran together share theirs.",
-    dict.fromkeys(PARTS, ".1%") | {"Milliseconds to fit": ",.1f"},
+    variants[[*PARTS, "AUC"]].assign(**{"Time to fit (ms)": 1000 * variants["Seconds"]}),
+    f"The four classifiers and their variants: means over {repeats} splits. Time is processor "
+    "time, and chains that ran together share theirs.",
+    dict.fromkeys(PARTS, ".1%") | {"Time to fit (ms)": ",.1f"},
 )
+
+# %% tags=["paper", "remove-input"]
+if run.paper:
+    claimed = printed["Test accuracy"][BAYESIAN]
+    say(
+        "The best mean test accuracy in the table is {:.1%}, against the paper's {:.2%}.",
+        variants["Test accuracy"].max(),
+        claimed,
+    )
 
 # %% [markdown]
 # ## A fair comparison
 #
-# With a wide prior and many rows, the posterior sits almost on the maximum-likelihood estimate, so
-# theory expects the two logistic models to agree. We compare all the models split by split, with
-# intervals that allow for the overlap between splits.
+# With a wide prior and many patients, the posterior centres almost on the classical estimate, so
+# theory expects the two logistic models to agree. The fair test is the {term}`paired difference`:
+# the gap between two models on the same test patients, averaged over the splits, with an interval
+# that allows for the overlap between splits.
+
 
 # %%
-gaps = {
-    measure: {
-        rival: paired_difference(
-            100 * results[measure, "Bayesian logistic"], 100 * results[measure, rival], test_size
-        )
-        for rival in MODELS[:3]
+def lead_over(rival: str, score: str) -> Difference:
+    points = 100 * results[score]
+    return paired_difference(points[BAYESIAN], points[rival], test_size)
+
+
+gap = lead_over("Classical logistic", "Test accuracy")
+
+# %% tags=["remove-input"]
+leads = {
+    score: {
+        rival: "{:+z.1f} ({:+z.1f} to {:+z.1f})".format(*lead_over(rival, score))
+        for rival in RIVALS
     }
-    for measure in ("Test accuracy", "AUC")
+    for score in ("Test accuracy", "AUC")
 }
-
-# %% tags=["remove-input"]
-table = pd.DataFrame({m: {rival: f"{gap:+z.1f}" for rival, gap in gaps[m].items()} for m in gaps})
-run.table("Table D", table, "Bayesian logistic regression minus each rival, in points.")
-gap = gaps["Test accuracy"]["Classical logistic"]
-comparison = prose(
-    "Against ordinary logistic regression it shows {outcome} in accuracy: {gap.mean:+z.1f} points "
-    "(95% interval {gap.low:+z.1f} to {gap.high:+z.1f}).",
-    outcome="no detectable difference"
-    if not gap.detectable
-    else "a gain"
-    if gap.mean > 0
-    else "a loss",
-    gap=gap,
-)
-say(
-    "{comparison} Always guessing the commoner class would be right for {guess:.1%} of the rows.",
-    comparison=comparison,
-    guess=np.bincount(y).max() / len(y),
+run.table(
+    "Table D",
+    pd.DataFrame(leads).rename_axis("Rival"),
+    "Bayesian logistic regression minus each rival, in points out of 100, with 95% intervals. An "
+    "interval that spans zero shows no detectable difference.",
 )
 
-# %% tags=["remove-input"]
-summary = prose(
-    "Over {repeats} random splits, Bayesian logistic regression is right for {ours:.1%} of test "
-    "patients{printed}. {comparison}",
-    repeats=repeats,
-    ours=means["Test accuracy"]["Bayesian logistic"],
-    printed=f", where the paper reports {best['Test accuracy']:.2%}" if run.paper else "",
-    comparison=comparison,
-)
+# %% tags=["paper", "remove-input"]
 if run.paper:
-    summary = prose(
-        "{} In the paper's simulation, a logistic model gives intervals about {:.0f} times as wide "
-        "as the printed ones, which are nearest to those of a {} model.",
-        summary,
-        too_wide,
-        closest.partition(",")[0].lower(),
+    theirs, splits = 100 * printed["Test accuracy"], 100 * results["Test accuracy"]
+    say(
+        "The paper puts the Bayesian model {printed:.1f} points ahead of the classical one. Its mean lead "
+        "in our splits is {gap:+z.1f}, and its largest in any one split is {most:+z.1f}.",
+        printed=theirs[BAYESIAN] - theirs["Classical logistic"],
+        gap=gap,
+        most=max(splits[BAYESIAN] - splits["Classical logistic"]),
     )
+
+# %% tags=["remove-input"]
+ours = means["Test accuracy"][BAYESIAN]
+standing = "better than" if gap.mean > 0 else "worse than"
+standing = standing if gap.detectable else "not detectably different from"
+if run.paper:
     run.results["headline"] = ["svm_test", "network_test", "classical_test", "bayesian_test"]
-run.finish("{summary}", summary=summary)
+    run.finish(
+        "The paper reports that Bayesian logistic regression tells who has heart disease with "
+        "{claimed:.0%} accuracy, beating three standard methods. Over many random splits of the same "
+        "patients we get {ours:.1%}, which is {standing} ordinary logistic regression. The paper's "
+        "simulation results look {simulation} the logistic model that it describes.",
+        claimed=claimed,
+        ours=ours,
+        standing=standing,
+        simulation="more like those of a linear model than of"
+        if closest[0] == "linear"
+        else "less like those of a linear model than of",
+    )
+else:
+    run.finish(
+        "Over {repeats} random splits, Bayesian logistic regression is right for {ours:.1%} of test "
+        "patients. That is {standing} ordinary logistic regression. {guess}",
+        repeats=repeats,
+        ours=ours,
+        standing=standing,
+        guess=guess,
+    )
 
 # %% [markdown] tags=["paper"]
 # ## Rerun it
 #
-# This command tries a tighter prior, and fills Table 1 from the linear reading:
+# This command tries a tighter prior, and fills Figure 1 and Table 1 from the linear reading:
 #
 # ```bash
 # paperlib run alkusaem2024_metropolis -p prior_sd 1 -p reading linear
