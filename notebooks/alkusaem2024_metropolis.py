@@ -133,7 +133,7 @@ run = start("alkusaem2024_metropolis", globals())
 # %% [markdown]
 # ## The method
 #
-# The method of {cite:p}`alkusaem2024` starts from a prior, a belief about each coefficient
+# The method {cite:p}`alkusaem2024` starts from a prior, a belief about each coefficient
 # $\beta_j$ before any patient is seen. Ours is normal around zero, with standard deviation $\tau$
 # (`prior_sd`). Multiplying it by the probability of the observed outcomes gives the
 # {term}`posterior`:
@@ -222,10 +222,11 @@ def sample_logistic(tables: list[tuple[np.ndarray, np.ndarray]], key: list) -> n
 # measurement. So we run both readings:
 #
 # $$
-# \begin{aligned}
-# \text{logistic:} \quad & \Pr(y = 1) = 1 / (1 + e^{-x \cdot \beta}), \\
-# \text{linear:} \quad & y \sim \mathcal{N}(x \cdot \beta, \sigma^2).
-# \end{aligned}
+# \text{logistic:} \quad \Pr(y = 1) = \frac{1}{1 + e^{-x \cdot \beta}},
+# $$
+#
+# $$
+# \text{linear:} \quad y \sim \mathcal{N}(x \cdot \beta, \sigma^2).
 # $$
 
 
@@ -671,7 +672,8 @@ apart = abs(chains.mean((0, 1)) - reference.mean((0, 1))) / error
 assert not (run.paper and run.claims.judged) or apart.max() < 4.5
 
 # %% tags=["remove-input"]
-if not (rhat.max() < 1.05 and ess.min() > 100):
+settled = rhat.max() < 1.05 and ess.min() > 100
+if not settled:
     advice = "**The random walk has not converged: raise `draws`.**"
 elif rhat.max() > 1.01:
     advice = "That R-hat is a little over the strict limit of 1.01; more `draws` would lower it."
@@ -1063,11 +1065,11 @@ if run.paper:
 else:
     run.finish(
         "Over {repeats} random splits, Bayesian logistic regression is right for {ours:.1%} of test "
-        "patients. That is {standing} ordinary logistic regression. {guess}",
+        "patients. That is {standing} ordinary logistic regression. {last}",
         repeats=repeats,
         ours=ours,
         standing=standing,
-        guess=guess,
+        last=guess if settled else prose(advice),
     )
 
 # %% [markdown] tags=["paper"]
