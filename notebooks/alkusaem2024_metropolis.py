@@ -442,8 +442,8 @@ if run.paper:
 
         The paper does not give its prior, and a tight one near the true values would also narrow
         the intervals. But its classical estimates use no prior, and all lie within {miss:.2f} of the
-        truth. Of our {count} largest samples, that happens in {close[0]} under the logistic reading
-        and {close[1]} under the linear one.
+        truth. At the largest size, that happens in {close[0]} of our {count} logistic samples and in
+        {close[1]} of the {count} linear ones.
         """,
         least=printed_widths.min(),
         most=printed_widths.max(),

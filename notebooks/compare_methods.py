@@ -354,7 +354,7 @@ notes = [
     f"The AUC is detectably higher than logistic regression's for {listing(better)}."
     if len(better)
     else "No method has a detectably higher AUC than logistic regression.",
-    f"It is detectably lower for {listing(worse)}." * bool(len(worse)),
+    f"The AUC is detectably lower for {listing(worse)}." * bool(len(worse)),
     "No detectable difference is not proof of equality: the intervals allow a gain of up to "
     f"{max(rivals['high'].max(), 0):.3f}.",
     f"On the other scores, there is a detectable gain for {listing(gains)}."
@@ -521,7 +521,8 @@ shared_legend(figure, 3)
 run.figure(
     "Figure C",
     figure,
-    "Decision curves. Find the risk from which you would act: the highest line there serves best.",
+    "Decision curves. Find the risk from which you would act, and see which line is highest there. "
+    "The lines carry no intervals, so small gaps mean little.",
     "Net benefit against the threshold risk for each method, with lines for acting on everyone "
     "and on no one.",
 )
@@ -574,8 +575,8 @@ def term(row: pd.Series) -> dict[str, object]:
     return {
         "Predictor": label(name),
         "Step or category": step,
-        "Reference": reference,
         "Odds ratio": ratio,
+        "Reference": reference,
         "Coefficient": row["weight"],
     }
 
@@ -622,8 +623,9 @@ say("{}", " ".join(notes))
 pain = odds["odds_ratio"][odds["reference"] == "asymptomatic"]
 if run.paper and outcomes[1] == "coronary disease" and pain.max() < 1:
     say(
-        "A clinician will notice that patients without chest pain have the highest odds. That describes "
-        "people who were already selected for an angiogram, and is no guide to anyone else."
+        "A clinician will notice that patients without chest pain have higher odds than those "
+        "with it. That describes people who were already selected for an angiogram, and is no "
+        "guide to anyone else."
     )
 
 # %% [markdown]
@@ -867,7 +869,7 @@ if sites:
             if len(where)
         ]
         faults = listing(faults, "not detectably too high or too low anywhere")
-        notes.append(f"Allowing for the number of {place}s, its risks are {faults}.")
+        notes.append(f"Allowing for the number of {place}s, the model's risks are {faults}.")
         if off := len(low) + len(high):
             notes.append("It would need recalibrating to how common the outcome is there.")
             misjudged = f"its risks run too high or too low at {off} of the {len(sites)} {place}s"
