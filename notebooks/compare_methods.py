@@ -346,7 +346,7 @@ run.results["differences"] = gaps.T.to_dict()
 rivals = gaps.drop(BASELINE)
 better, worse = rivals.query("low > 0").index, rivals.query("high < 0").index
 gains = [
-    f"{method} in {TITLES[score].removesuffix(' (%)').replace('Log', 'log')}"
+    f"{method} in {score.replace('_', ' ').replace('brier', 'Brier score')}"
     for (method, score), row in secondary.iterrows()
     if method != BASELINE and (row["low"] > 0 if score in CALLS else row["high"] < 0)
 ]
@@ -357,7 +357,8 @@ notes = [
     f"The AUC is detectably lower for {listing(worse)}." * bool(len(worse)),
     "No detectable difference is not proof of equality: the intervals allow a gain of up to "
     f"{max(rivals['high'].max(), 0):.3f}.",
-    f"On the other scores, there is a detectable gain for {listing(gains)}."
+    f"On the other scores, there is a detectable gain for {listing(gains)}. Read a gain in "
+    "sensitivity beside specificity, since one can be bought with the other."
     if gains
     else "No method gains detectably on any other score.",
     "Logistic regression itself cannot be shown to rank patients better than the baseline."
