@@ -1051,7 +1051,13 @@ ours = means["Test accuracy"][BAYESIAN]
 standing = "better than" if gap.mean > 0 else "worse than"
 standing = standing if gap.detectable else "not detectably different from"
 if run.paper:
-    run.results["headline"] = ["svm_test", "network_test", "classical_test", "bayesian_test"]
+    labels = {
+        "svm_test": "Support vector machine",
+        "network_test": "Neural network",
+        "classical_test": "Logistic regression",
+        "bayesian_test": "Bayesian logistic",
+    }
+    run.results |= {"headline": list(labels), "headline_labels": labels}
     run.finish(
         "The paper reports that Bayesian logistic regression tells who has heart disease with "
         "{claimed:.0%} accuracy, beating three standard methods. Over many random splits of the same "

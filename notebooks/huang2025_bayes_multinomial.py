@@ -256,14 +256,18 @@ def matches(exhibit: str, values: Any) -> str:
     return f"{sum(hits)} of {len(hits)}"
 
 
-def tables_matched(version: Study) -> dict[str, str]:
-    """How much of the paper's Tables 2 to 4 follows from one version of its data."""
+def tables_from(version: Study) -> dict[str, np.ndarray]:
+    """The paper's Tables 2 to 4, from one version of its data."""
     twelve = version.X[TWELVE]
     return {
-        "Table 2": matches("Table 2", variance_inflation(version.X)),
-        "Table 3": matches("Table 3", variance_inflation(twelve)),
-        "Table 4": matches("Table 4", EntropyWeights().fit(twelve).weights_),
+        "Table 2": variance_inflation(version.X),
+        "Table 3": variance_inflation(twelve),
+        "Table 4": EntropyWeights().fit(twelve).weights_,
     }
+
+
+def tables_matched(version: Study) -> dict[str, str]:
+    return {exhibit: matches(exhibit, values) for exhibit, values in tables_from(version).items()}
 
 
 def show_list(exhibit: str, ours: pd.Series, caption: str) -> None:
@@ -514,6 +518,8 @@ def prepared(study: Study, recipe: Recipe, train: Any = slice(None)) -> np.ndarr
 X = prepared(study, BAYESIAN)
 kind = separation(X, y)
 classical = LogisticModel().fit(X, y)
+# statsmodels takes class 0 as its reference.
+logit = MNLogit(y if K == 2 else (y + 1) % K, np.column_stack([np.ones(len(y)), X]))
 
 # %% tags=["remove-input"]
 TERMS = ["Intercept", *kept.columns]
@@ -522,8 +528,6 @@ if K == 2:
     CONTRASTS = [f"{CLASSES[1]} against {study.classes[0]}"]
 estimate = pd.DataFrame(np.nan, TERMS, CONTRASTS)
 if kind == "none":
-    # statsmodels takes class 0 as its reference.
-    logit = MNLogit(y if K == 2 else (y + 1) % K, np.column_stack([np.ones(len(y)), X]))
     start_at = np.column_stack([classical.intercept_, classical.coef_])[: K - 1]
     fitted = logit.fit(start_at.ravel(), disp=False)
     estimate[:] = fitted.params
@@ -538,6 +542,9 @@ else:
         who="every patient" if kind == "complete" else "some patients, as in a rare category,",
     )
 if run.paper:
+    with warnings.catch_warnings(action="ignore"):  # under separation it cannot converge
+        sizes = [abs(logit.fit(maxiter=steps, disp=False).params).max() for steps in (5, 15)]
+    say("In statsmodels, the largest is {:,.0f} after 5 steps and {:,.0f} after 15.", *sizes)
     answer_cells("Table 5", estimate)
     run.beside("Table 5", "The classical coefficients. Under separation, ours are undefined.")
 elif kind == "none":
@@ -1143,6 +1150,19 @@ if run.paper:
         "How many printed numbers each version of the data matches. The last six rows count the "
         "patients that the printed equations get right, with the inputs scaled from 0 to 1, "
         "weighted, or both.",
+    )
+
+# %% tags=["paper", "remove-input", "hide-output"] mystnb={"code_prompt_show": "Show the reconstructed values"}
+if run.paper:
+    pairs = {}
+    for exhibit, values in tables_from(versions["reconstructed"]).items():
+        printed = pairs[exhibit, "Printed"] = printed_list(exhibit)
+        pairs[exhibit, "Rebuilt"] = pd.Series(values, printed.index)
+    run.table(
+        "Reconstructed values",
+        pd.DataFrame(pairs, index=printed_list("Table 2").index),
+        "Tables 2 to 4 as printed, and as rebuilt from our reconstruction.",
+        {pair: ".4f" if "Table 4" in pair else ".3f" for pair in pairs},
     )
 
 # %% tags=["paper", "remove-input"]

@@ -8,6 +8,7 @@ from typing import Any
 Record = dict[str, Any]
 
 WIDE, MANY = 6, 12  # columns and cells, past which a table spares its words
+DAGGER = '<b class="dagger" title="arithmetic inconsistent">†</b>'
 WORDS = {
     "reproduced": "✓ reproduced",
     "within_chance": "≈ within chance",
@@ -48,16 +49,14 @@ def _badge(verdict: str) -> str:
     return f'<span class="verdict {verdict}">{WORDS[verdict]}</span>'
 
 
-def verdict_html(claim: Record, brief: bool = False) -> str:
+def verdict_html(claim: Record) -> str:
     parts = []
     if verdict := claim["verdict"]:
         parts.append(_badge(verdict))
     if claim["borderline"]:
         parts.append('<span class="borderline">borderline</span>')
-    if (arithmetic := claim["arithmetic"]) and not (brief and arithmetic == "consistent"):
-        words = f"arithmetic {arithmetic}"
-        shown = "†" if brief else words
-        parts.append(f'<span class="arithmetic {arithmetic}" title="{words}">{shown}</span>')
+    if arithmetic := claim["arithmetic"]:
+        parts.append(f'<span class="arithmetic {arithmetic}">arithmetic {arithmetic}</span>')
     return " ".join(parts)
 
 
@@ -83,7 +82,10 @@ def _grid(claims: list[Record], ours: str) -> str:
         if claim["ours"] is not None:
             lines.append(f"{ours} " * (len(columns) <= WIDE) + ours_html(claim))
         shown = claim | {"verdict": None} if alike else claim
-        lines.append(verdict_html(shown, brief=len(claims) > MANY))
+        if len(claims) > MANY:
+            lines[0] += DAGGER * (claim["arithmetic"] == "inconsistent")
+            shown = shown | {"arithmetic": None}
+        lines.append(verdict_html(shown))
         cell = "".join(f"<div>{line}</div>" for line in lines if line)
         rows.setdefault(claim["row"], {})[claim["column"]] = f'<td id="{anchor(claim)}">{cell}</td>'
     head = "".join(f"<th>{escape(column)}</th>" for column in columns)
