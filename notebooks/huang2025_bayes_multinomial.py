@@ -543,8 +543,8 @@ else:
     )
 if run.paper:
     with warnings.catch_warnings(action="ignore"):  # under separation it cannot converge
-        sizes = [abs(logit.fit(maxiter=steps, disp=False).params).max() for steps in (5, 15)]
-    say("In statsmodels, the largest is {:,.0f} after 5 steps and {:,.0f} after 15.", *sizes)
+        largest = [abs(logit.fit(maxiter=steps, disp=False).params).max() for steps in (5, 15)]
+    say("In statsmodels, the largest is {:,.0f} after 5 steps and {:,.0f} after 15.", *largest)
     answer_cells("Table 5", estimate)
     run.beside("Table 5", "The classical coefficients. Under separation, ours are undefined.")
 elif kind == "none":
