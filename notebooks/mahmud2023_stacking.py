@@ -16,7 +16,8 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
+from textwrap import fill
 from typing import Literal
 
 import matplotlib.pyplot as plt
@@ -31,7 +32,6 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import adjusted_mutual_info_score
-from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -44,6 +44,7 @@ from paperlib.data.heart import UCI_NAMES, label, load_heart, load_uci
 from paperlib.data.lineage import trace
 from paperlib.data.study import Study
 from paperlib.evaluation.contest import ROW_LIMITS, contest, subsample
+from paperlib.evaluation.metrics import confusion, scores
 from paperlib.evaluation.resampling import (
     Difference,
     Split,
@@ -68,7 +69,7 @@ from paperlib.report.figures import (
     shared_legend,
 )
 from paperlib.report.opening import bundled_study, open_study
-from paperlib.report.text import listing, prose, say, show_source, slug
+from paperlib.report.text import listing, prose, say, show_source
 from paperlib.running.notebook import start
 from paperlib.running.parameters import Count, Jobs, Names, Seed, Several, Share, Text, Whole
 
@@ -103,47 +104,87 @@ output_dir: Text = ""  # Folder for results, tables and figures; empty means run
 
 # %% tags=["remove-input"]
 run = start("mahmud2023_stacking", globals())
+plt.rcParams.update({"font.size": 12, "axes.titlesize": 12})  # legible on a phone
+
+# %% [markdown] tags=["paper"]
+# ## What the paper did
+#
+# The authors {cite:p}`mahmud2023` set out to predict heart failure from a patient's age,
+# sex, symptoms and routine tests. They combined four classifiers into one, tested it on a fifth of
+# a public table, and compared it with eight other models.
+#
+# We follow their tables and figures in order. We had the paper's text but not its figures, so each
+# is redrawn from its description.
 
 # %% [markdown]
 # ## The method
 #
 # Different classifiers make different mistakes, so a further classifier might learn when to trust
-# which. This is stacking. The paper {cite:p}`mahmud2023` stacks three base models:
+# which. This is **stacking**. Here three base models each estimate a patient's risk:
 #
-# - a **decision tree**, which splits the patients on one predictor at a time until each group holds
-#   one class;
-# - a **random forest**, which averages many such trees, each grown on a resample of the rows with a
-#   random choice of predictors at every split;
-# - **Gaussian naive Bayes**, which treats the predictors as independent and normal within a class:
+# - a **decision tree**, which divides the patients by one predictor at a time until each group
+#   holds one class;
+# - a **random forest**, which averages many such trees, each grown on a resample of the patients
+#   with a random choice of predictors at every step;
+# - **Gaussian naive Bayes**, which takes the predictors $x_j$ to be independent and normal within
+#   each class $y$:
 #
 # $$
 # P(y \mid x) \propto P(y) \prod_j \mathcal{N}\!\left(x_j \mid \mu_{jy}, \sigma_{jy}^2\right).
 # $$
 #
-# The three predictions for a patient form a point $z$. The final model, **k-nearest neighbours**
+# The three risks $z_m$ place each patient at a point. The fourth model, **k-nearest neighbours**
 # (k-NN), takes a vote among the training patients whose points are closest:
 #
 # $$
-# z = \left(\hat p_\text{forest},\ \hat p_\text{Bayes},\ \hat p_\text{tree}\right), \qquad
 # d(z, z') = \sqrt{\textstyle\sum_m (z_m - z'_m)^2}.
 # $$
-
-# %% tags=["remove-input"]
-show_source(make_stack)
-
-# %% [markdown]
-# `RandomForest` gives exactly the probabilities of scikit-learn's forest, only sooner, which lets us
-# repeat the whole experiment many times. The paper's figures were not available to us, so each one
-# below is redrawn from the text that describes it.
 #
 # ## The data
+
+# %% [markdown] tags=["paper"]
+# The paper uses the "Heart Failure Prediction Dataset" from Kaggle, a site for sharing data. It pools
+# four hospitals' records, which the University of California, Irvine (UCI) made public. We use the
+# same file, as published.
 
 # %%
 study = open_study(run, "kaggle_918", classes="many")
 X, y = study.X, study.y
+
+# %% tags=["remove-input"]
 work = len(y) * max(1, X.shape[1] / 15) * max(1, len(study.classes) / 3)
 repeats = repeats or affordable_repeats(100 if run.paper else 50, round(work), usual_rows=1000)
-splits = holdouts(y, repeats, test_size, seed, study.folds, stratify or not run.paper)
+stratify = stratify or not run.paper
+
+# %% [markdown] tags=["paper"]
+# The authors chose it because most earlier studies had only a few hundred patients. Their first table
+# surveys six, numbered as in their reference list. We have not read those, and give the paper's account.
+
+# %% tags=["paper", "remove-input"]
+run.beside("Table 1", "The numbers that the paper quotes from six earlier studies.")
+
+# %% tags=["paper", "remove-input", "hide-output"] mystnb={"code_prompt_show": "Show what each study did"}
+if run.paper:
+    survey = {
+        19: ("Support vector machine (SVM), neural network, fuzzy genetic, tree, forest", "Its own", "The tree graded heart failure best", "Few patients; severity poorly judged"),
+        20: ("Adaptive Bayesian model fed by sensors", "UCI", "Detects disease from a smart watch's pulse", "ECG and blood pressure only; few patients"),
+        21: ("Five active-learning strategies", "UCI", "A tuned label-ranking model generalised", "Complex for so few patients"),
+        22: ("SVM on selected predictors", "UCI and Cleveland", "Half the computation", "A dropped predictor may matter"),
+        23: ("Sine-cosine weighted k-NN, with blockchain storage", "UCI", "Beats plain and weighted k-NN", "Cost grows with the data"),
+        24: ("Logistic regression, neural network, SVM", "Korean national survey", "The SVM did best", "A watch cannot measure all that is needed"),
+    }  # fmt: skip
+    table = pd.DataFrame(survey, ["Methods", "Data", "Finding", "Limit"]).T.rename_axis("Study")
+    run.table("Table 1", table, "What each study did and found, as the paper tells it.")
+
+# %% [markdown]
+# ### The experiment
+#
+# The patients are split at random. The stack learns from one part and is scored on the other. One
+# split gives one score and the next gives another, so we draw many.
+
+# %%
+splits = holdouts(y, repeats, test_size, seed, study.folds, stratify)
+trained, tested = map(len, splits[0])
 
 # %% tags=["remove-input"]
 rarest = min(np.bincount(y[train], minlength=len(study.classes)).min() for train, _ in splits)
@@ -154,59 +195,53 @@ if rarest < folds:
     )
 if max(neighbours, 5) > min(len(train) for train, _ in splits):
     raise InputError("k-NN has more neighbours than training rows. Lower neighbours or test_size.")
-trained, tested = map(len, splits[0])
-
-# %% [markdown] tags=["paper"]
-# The paper uses Kaggle's "Heart Failure Prediction Dataset", which pools several older heart files.
-# We use the same file, as published, and keep its abbreviations: ASY is no chest pain, TA and ATA are
-# typical and atypical angina, and NAP is other pain.
-#
-# The authors chose it because earlier studies mostly had a few hundred patients. Their first table
-# surveys six, numbered as in their reference list. We have not read those studies, and give only the
-# paper's account of each.
-
-# %% tags=["paper", "remove-input"]
-if run.paper:
-    survey = {
-        19: ("SVM, neural network, fuzzy genetic, CART, forest", "Its own", "CART graded heart failure best", "Few patients; severity poorly judged"),
-        20: ("Adaptive Bayesian model fed by sensors", "UCI", "Detects disease from a smart watch's pulse", "ECG and blood pressure only; few patients"),
-        21: ("Five active-learning strategies", "UCI", "A tuned label-ranking model generalised", "Complex for so few patients"),
-        22: ("SVM on selected predictors", "UCI and Cleveland", "Half the computation", "A dropped predictor may matter"),
-        23: ("Sine-cosine weighted k-NN, with blockchain storage", "UCI", "Beats plain and weighted k-NN", "Cost grows with the data"),
-        24: ("Logistic regression, neural network, SVM", "Korean national survey", "The SVM did best", "A watch cannot measure all that is needed"),
-    }  # fmt: skip
-    table = pd.DataFrame(survey, ["Methods", "Data", "Finding", "Limit"]).T.rename_axis("Study")
-    run.table("Table 1", table, "Earlier studies, as the paper surveys them.")
-    run.beside("Table 1", "The numbers that it quotes from them.")
-
-# %% [markdown]
-# The experiment is short. The table is split once, the stack learns from one part, and it is scored
-# on the other.
 
 # %% tags=["remove-input"]
 steps = {
-    "table": (0.75, 0.95, f"The table\n{len(y):,} rows", GREY),
-    "code": (2.3, 0.95, f"{X.shape[1]} predictors\nas numbers", GREY),
-    "train": (3.95, 0.4, f"Training part\n{trained:,} rows", BLUE),
-    "test": (3.95, 1.5, f"Test part\n{tested:,} rows", ORANGE),
-    "fit": (5.55, 0.4, "Fit the stack", BLUE),
-    "predict": (5.55, 1.5, "Predict", ORANGE),
-    "score": (7.1, 1.5, "Accuracy, F1,\nprecision, recall", GREEN),
+    "table": (1, 0.95, f"{len(y):,} rows,\n{X.shape[1]} predictors\nas numbers", GREY),
+    "train": (3.1, 0.42, f"Training part\n{trained:,} rows", BLUE),
+    "test": (3.1, 1.5, f"Test part\n{tested:,} rows", ORANGE),
+    "fit": (5.1, 0.42, "Fit the stack", BLUE),
+    "predict": (5.1, 1.5, "Predict", ORANGE),
+    "score": (6.95, 1.5, "Score the\npredictions", GREEN),
 }
-paths = ["table code train fit predict score", "code test predict"]
+figure = diagram(steps, ["table train fit predict score", "table test predict"], height=1.95)
+plt.setp(figure.axes[0].texts, size=12)
 run.figure(
     "Figure 1",
-    diagram(steps, paths, height=1.9),
-    "The experiment.",
-    "Flow chart: the table is encoded and split; the training part fits the stack, which predicts the test part.",
+    figure,
+    f"One run of the experiment, which we repeat on {repeats} splits.",
+    "Flow chart: the table is split; the training part fits the stack, which predicts the test part.",
 )
 
+# %% [markdown]
+# ### The patients
 
-# %% tags=["hide-input"]
+
+# %% tags=["remove-input"]
 def association(column: pd.Series) -> float:
     """How much a column of any type says about the outcome, beyond chance."""
     bins = column if column.dtype == "category" else pd.qcut(column, 8, duplicates="drop")
     return adjusted_mutual_info_score(y, pd.factorize(column if column.nunique() < 9 else bins)[0])
+
+
+strongest = sorted(X.columns[X.nunique() > 0], key=lambda name: -association(X[name]))
+numeric = [name for name in strongest if X[name].dtype != "category"]
+measured = [name for name in numeric if X[name].nunique() > 6]
+
+
+def first(count: int, names: list[str]) -> tuple[list[str], str]:
+    """The first few names in the table's order, and a caption's remark if any are left out."""
+    remark = f" Drawn: the {count} most tied to the outcome." if len(names) > count else ""
+    return [name for name in X if name in names[:count]], remark
+
+
+# %% tags=["remove-input"]
+WORDS = {
+    "F": "Female", "M": "Male", "N": "No", "Y": "Yes", "0": "No", "1": "Yes",
+    "ASY": "No pain", "TA": "Typical", "ATA": "Atypical", "NAP": "Non-anginal",
+    "LVH": "Hypertrophy", "ST": "ST-T change",
+}  # fmt: skip
 
 
 def clipped(text: str, width: int = 32) -> str:
@@ -217,95 +252,91 @@ def named(column: str) -> str:
     return clipped(label(column) if run.paper else column)
 
 
-strongest = sorted(X.columns[X.nunique() > 0], key=lambda name: -association(X[name]))
-drawn = [name for name in X if name in strongest[:12]]
-measured = [name for name in strongest if X[name].dtype != "category" and X[name].nunique() > 6]
-measures = [name for name in X if name in measured[:5]]
+def worded(level: str | float) -> str:
+    text = level if isinstance(level, str) else f"{level:g}"
+    return WORDS.get(text, text) if run.paper else clipped(text, 16)
+
+
 class_names = ["No disease", "Disease"] if run.paper else [clipped(name) for name in study.classes]
 palette = dict(zip(sorted(np.argsort(-np.bincount(y))[:6]), COLOURS, strict=False))
-of_columns = f" Drawn: the {len(drawn)} predictors most tied to the outcome." * (X.shape[1] > 12)
-of_columns += " Histograms leave out the outer 0.5% at each end." * bool(measured and not run.paper)
-of_classes = " Drawn: the six largest classes." * (len(class_names) > 6)
+# Zero-width spaces keep clipped names apart, and a name such as "_low" in the legend.
+by_class = {"\u200b" * (k + 1) + class_names[k]: (y == k, colour) for k, colour in palette.items()}
+of_classes = " Drawn: the six largest classes." if len(class_names) > 6 else ""
+of_tails = " Histograms leave out the outer 0.5% at each end." if measured and not run.paper else ""
 
 
-def extent(name: str) -> tuple[float, float]:
-    """On a user's table the axes stop short of the extremes, which belong to single patients."""
-    low, high = X[name].quantile([0, 1] if run.paper else [0.005, 0.995])
-    return (low, high) if low < high else (low - 1, high + 1)
-
-
-def edges(name: str, count: int = 20) -> np.ndarray:
-    low, high = extent(name)
-    if (X[name].dropna() % 1 > 0).any():
+# %% tags=["hide-input"]
+def edges(column: pd.Series, count: int = 20) -> np.ndarray:
+    """On a user's table the bins stop short of the extremes, which belong to single patients."""
+    low, high = column.quantile([0, 1] if run.paper else [0.005, 0.995])
+    if low == high:
+        low, high = low - 1, high + 1
+    if (column.dropna() % 1 > 0).any():
         return np.linspace(low, high, count + 1)
     width = math.ceil((high - low) / count)  # whole numbers need bins of whole width
     return np.arange(math.floor(low) - 0.5, high + width, width)
 
 
-def grid(count: int, across: int = 3, height: float = 1.9) -> tuple[Figure, list[Axes]]:
-    across = min(across, count)
-    down = math.ceil(count / across)
+def grid(names: list[str], height: float = 2) -> tuple[Figure, dict[str, Axes]]:
+    across, down = min(3, len(names)), math.ceil(len(names) / 3)
     figure = plt.figure(figsize=(8, 0.4 + height * down))
-    return figure, [figure.add_subplot(down, across, i + 1) for i in range(count)]
+    return figure, {
+        name: figure.add_subplot(down, across, place, title=fill(named(name), 18))
+        for place, name in enumerate(names, 1)
+    }
 
 
-def distribution(axes: Axes, name: str, groups: dict[str, tuple[np.ndarray, str]]) -> None:
+def distribution(axes: Axes, column: pd.Series, groups: dict[str, tuple]) -> None:
     """Counts of one column, for each (rows, colour) in `groups`."""
-    column = X[name]
-    axes.set_title(named(name), size=9.5)
-    if name in measured:
+    axes.tick_params(labelsize="small")
+    if column.name in measured:
         for title, (rows, colour) in groups.items():
             style = {"histtype": "stepfilled", "fc": (colour, 0.4), "ec": colour, "label": title}
-            axes.hist(column[rows].dropna(), edges(name), **style)
+            axes.hist(column[rows].dropna(), edges(column), **style)
         return
-    levels = column.value_counts().head(6).sort_index().index
+    levels, width = column.value_counts().head(6).sort_index().index, 0.8 / len(groups)
     for place, (title, (rows, colour)) in enumerate(groups.items()):
-        counts, width = column[rows].value_counts().reindex(levels, fill_value=0), 0.8 / len(groups)
+        counts = column[rows].value_counts().reindex(levels, fill_value=0)
         centres = np.arange(len(levels)) - 0.4 + width * (place + 0.5)
         bars = axes.barh(centres, counts, width, color=colour, label=title)
         if len(groups) == 1:
-            axes.bar_label(bars, fmt="{:,.0f}", padding=2, size=8)
-    ticks = [clipped(level, 16) if isinstance(level, str) else f"{level:g}" for level in levels]
-    axes.set_yticks(range(len(levels)), ticks, size=8)
-    axes.margins(x=0.22)
+            axes.bar_label(bars, fmt="{:,.0f}", padding=2, size="small")
+    axes.set_yticks(range(len(levels)), map(worded, levels))
+    axes.margins(x=0.45 if len(groups) == 1 else 0.05)
     axes.invert_yaxis()
     if column.nunique() > 6:
-        axes.set_xlabel(f"The commonest 6 of {column.nunique()}", size=8)
+        axes.set_xlabel(f"The commonest 6 of {column.nunique()}", size="small")
 
 
 # %% tags=["remove-input"]
-figure, panels = grid(len(drawn) + 1)
-for axes, name in zip(panels, drawn, strict=False):
-    distribution(axes, name, {"All": (np.ones(len(y), bool), BLUE)})
-sizes = np.bincount(y)[list(palette)]
-bars = panels[-1].barh(range(len(palette)), sizes, color=list(palette.values()))
-panels[-1].bar_label(bars, fmt="{:,.0f}", padding=2, size=8)
-panels[-1].set_yticks(range(len(palette)), [clipped(class_names[k], 16) for k in palette], size=8)
-panels[-1].set_title(named(study.target), size=9.5)
-panels[-1].margins(x=0.22)
-panels[-1].invert_yaxis()
+drawn, of_columns = first(12, strongest)
+described = X[drawn].join(pd.Series(np.take(study.classes, y), name=study.target))
+figure, panels = grid(list(described))
+for name, axes in panels.items():
+    distribution(axes, described[name], {"All": (np.ones(len(y), bool), BLUE)})
 run.figure(
     "Figure 2",
     figure,
-    f"The number of rows at each value of each column.{of_columns}{of_classes}",
+    f"The number of rows at each value of each predictor, and of the outcome.{of_columns}{of_tails}",
     f"Histograms and bar charts of {listing(map(named, drawn))}, and of the outcome.",
 )
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
-    traced, records = trace("kaggle_918"), load_uci()
-    hospitals = records["site"].value_counts()
+    traced, hospitals = trace("kaggle_918"), load_uci()["site"].value_counts()
+    from_cleveland = trace("statlog_270").source["site"] == "Cleveland"
+    coronary = traced.source["disease"] == y
     man, ill = (X["Sex"] == "M").to_numpy(), y == 1
-    statlog = trace("statlog_270").source
     counted = {
         "rows_920": len(y),
         "rows_918": len(y),
         "predictors": X.shape[1],
         "columns": study.table.shape[1],
-        "statlog": len(statlog),
-        "five_sources": not statlog["site"].eq("Cleveland").any(),
+        "statlog": len(from_cleveland),
+        "five_sources": not from_cleveland.any(),
+        "heart_failure": not coronary.all(),
         "quoted_cleveland": hospitals["Cleveland"],
-        **{slug(site).replace("-", "_"): count for site, count in hospitals.items()},
+        **{site.lower().replace(" ", "_"): count for site, count in hospitals.items()},
     }
     for sex, rows in {"men": man, "women": ~man}.items():
         parts = {sex: rows, f"{sex}_ill": rows & ill, f"{sex}_healthy": rows & ~ill}
@@ -317,131 +348,123 @@ if run.paper:
     one_size = run.claims.value("rows_920") == run.claims.value("t3_stack_records")
     run.claims.arithmetic("rows_920", one_size, "the same table as in Table 3")
     run.beside("Figure 2", "The paper's description of its data.")
-    coronary = np.mean(traced.source["disease"] == y)
-    run.claims.answer("heart_failure", coronary < 1)
+
+# %% tags=["paper", "remove-input"]
+if run.paper:
     say(
         """
-        The paper gives two sizes for its table. The file has {rows} rows, and the difference of
-        {extra:.0f} sits among the women without disease. It is too small to change a result.
+        The paper gives two sizes for its table. The difference is {extra:.0f} women without disease,
+        too few to change a result.
 
-        Two other points matter more. Statlog is no fifth source, since {copies:.0%} of its patients
-        are Cleveland's. And despite the file's title, the outcome is not heart failure. In
-        {coronary:.0%} of rows it equals UCI's record of whether a coronary artery was narrowed by
-        more than half.
+        Two other points matter more. The paper counts a file called Statlog as a fifth source, but
+        {copies:.0%} of its patients are Cleveland's. And despite the title, **the outcome is not heart
+        failure**. In {coronary:.0%} of rows it is UCI's record of whether an angiogram showed a coronary
+        artery narrowed by more than half.
         """,
-        rows=len(y),
         extra=run.claims.value("women_healthy") - counted["women_healthy"],
-        copies=statlog["site"].eq("Cleveland").mean(),
-        coronary=coronary,
+        copies=from_cleveland.mean(),
+        coronary=coronary.mean(),
     )
 
 # %% [markdown]
 # ### Measurements in pairs
 #
-# If two measurements were enough to tell the classes apart, one panel of a pair plot would show
-# separate clouds.
+# If two measurements were enough to tell the classes apart, one of these panels would show separate
+# clouds.
+
 
 # %% tags=["hide-input"]
-# Zero-width spaces keep clipped names apart, and a name such as "_low" in the legend.
-by_class = {"\u200b" * (k + 1) + class_names[k]: (y == k, colour) for k, colour in palette.items()}
-
-
-def clouds(axes: Axes, across: str, up: str) -> None:
+def clouds(axes: Axes, across: pd.Series, up: pd.Series) -> None:
     """Points for the public file. For a user's, outlines that show no single patient."""
     if run.paper:
-        axes.scatter(X[across], X[up], 4, [palette[k] for k in y], alpha=0.5, lw=0)
+        axes.scatter(across, up, 6, [palette[k] for k in y], alpha=0.5, lw=0)
         return
     bins = edges(across, 30), edges(up, 30)
     centres = [(edge[1:] + edge[:-1]) / 2 for edge in bins]
     for rows, colour in by_class.values():
-        both = X.loc[rows, [across, up]].dropna().to_numpy()
-        density = gaussian_filter(np.histogram2d(*both.T, bins)[0], 2.5)
-        if len(both) >= 25 and density.any() and min(density.shape) > 1:
-            axes.contour(
-                *centres, density.T / density.max(), [0.3, 0.7], colors=colour, linewidths=1
-            )
+        both = rows & across.notna() & up.notna()
+        density = gaussian_filter(np.histogram2d(across[both], up[both], bins)[0], 2.5)
+        if both.sum() >= 25 and density.any() and min(density.shape) > 1:
+            axes.contour(*centres, density.T / density.max(), [0.3, 0.7], colors=colour)
 
 
-if len(measures) > 1:
-    count = len(measures)
-    figure, panels = plt.subplots(count, count, figsize=(8, 7.6), sharex="col")
-    for (i, j), axes in np.ndenumerate(panels):
-        if i == j:
-            distribution(axes, measures[i], by_class)
-        else:
-            clouds(axes, measures[j], measures[i])
-        axes.set(title="", **({"yticks": []} if i == j else {}))
-        axes.tick_params(labelsize=7)
-        axes.set_xlabel(named(measures[j]).replace(" (", "\n("), size=8)
-        axes.set_ylabel(named(measures[i]).replace(" (", "\n("), size=8)
+measures, chosen = first(5, measured)
+if side := max(0, len(measures) - 1):
+    figure = plt.figure(figsize=(8, 3.5 + side))
+    for (j, across), (i, up) in combinations(enumerate(measures), 2):
+        axes = figure.add_subplot(side, side, (i - 1) * side + j + 1)
+        clouds(axes, X[across], X[up])
+        axes.set(xlabel=fill(named(across), 16), ylabel=fill(named(up), 16))
+        axes.tick_params(labelsize="small")
         axes.label_outer()
+    for title, (_, colour) in by_class.items():
+        axes.plot([], [], "o", color=colour, label=title)
     shared_legend(figure, 3)
-    outlines = (
-        " Outlines mark 30% and 70% of the peak density of each class with 25 rows or more."
-        * (not run.paper)
-    )
-    chosen = " Drawn: the five most tied to the outcome." * (len(measured) > 5)
+    outlines = " Outlines mark 30% and 70% of the peak density of each class with 25 rows or more."
     run.figure(
         "Figure 3",
         figure,
-        f"The measurements in pairs, by class.{outlines}{chosen}{of_classes}",
+        f"Each measurement against each other, by class.{'' if run.paper else outlines}{chosen}{of_classes}",
         f"Pair plot of {listing(map(named, measures))}, coloured by class.",
     )
 else:
     say("This table has fewer than two measurements on a scale, so there is no pair to draw.")
 
+
 # %% tags=["paper", "remove-input"]
+def logistic_accuracy(names: list[str]) -> np.ndarray:
+    numbers = Encoder("standard").fit_transform(X[names])
+    fits = [(LogisticModel().fit(numbers[train], y[train]), test) for train, test in splits]
+    return np.array([np.mean(fit.predict(numbers[test]) == y[test]) for fit, test in fits])
+
+
 if run.paper:
-
-    def logistic_accuracy(names: list[str]) -> np.ndarray:
-        numbers = Encoder("standard").fit_transform(X[names])
-        fits = [(LogisticModel().fit(numbers[train], y[train]), test) for train, test in splits]
-        return np.array([np.mean(fit.predict(numbers[test]) == y[test]) for fit, test in fits])
-
-    best_pair = np.max(
-        [logistic_accuracy(list(pair)) for pair in combinations(measures, 2)], axis=0
-    )
-    run.claims.answer("pairs_fall_short", best_pair < logistic_accuracy(list(X)))
+    pairs = np.array([logistic_accuracy(list(pair)) for pair in combinations(measures, 2)])
+    in_full = logistic_accuracy(list(X))
+    run.claims.answer("pairs_fall_short", pairs.max(axis=0) < in_full)
     run.beside("Figure 3", "What the paper reads from its pair plot.")
+    say(
+        "The best pair classifies {:.0%} of test patients correctly, and all the predictors {:.0%}.",
+        pairs.mean(axis=1).max(),
+        in_full.mean(),
+    )
 
 # %% [markdown]
-# ### How the stack learns
+# ## How the stack learns
 #
-# A full-grown tree is right about every row that it was trained on. If k-NN learnt from those
-# predictions, it would trust the tree blindly. So each training row is predicted by base models
-# that never saw it, and the base models are then refitted on all the training rows.
+# A full-grown tree is right about the patients that it was trained on. If k-NN learnt from those
+# predictions, it would trust the tree blindly. So the training part is dealt into folds, and each
+# fold is predicted by base models fitted to the others. These are **out-of-fold** predictions. The
+# base models are then refitted on the whole training part.
 
 # %% tags=["remove-input"]
 width = 3 if len(class_names) == 2 or inputs == "labels" else 3 * len(class_names)
 steps = {
-    "train": (0.75, 1.15, f"Training part\n{trained:,} rows\nin {folds} folds", BLUE),
-    "forest": (2.55, 0.4, f"Random forest\n{trees} trees", BLUE),
-    "bayes": (2.55, 1.15, "Gaussian\nnaive Bayes", BLUE),
-    "tree": (2.55, 1.9, "Decision\ntree", BLUE),
-    "meta": (
-        4.7,
-        1.15,
-        f"Out-of-fold {inputs}\n{trained:,} rows, {width} columns\nand the outcome",
-        BLUE,
-    ),
-    "final": (6.95, 1.15, f"k-NN\n{neighbours} neighbours", BLUE),
-    "test": (0.75, 2.8, f"Test part\n{tested:,} rows", ORANGE),
-    "refit": (2.55, 2.8, "The three,\nrefitted", ORANGE),
-    "new": (4.7, 2.8, f"Their {inputs}\n{tested:,} rows, {width} columns", ORANGE),
-    "call": (6.95, 2.8, "Predicted class", GREEN),
+    "train": (0.8, 1.3, f"Training part\n{trained:,} rows\nin {folds} folds", BLUE),
+    "forest": (2.8, 0.42, f"Random forest\n{trees} trees", BLUE),
+    "bayes": (2.8, 1.3, "Gaussian\nnaive Bayes", BLUE),
+    "tree": (2.8, 2.1, "Decision tree", BLUE),
+    "meta": (4.9, 1.3, f"Out-of-fold\n{inputs}\n{width} columns", BLUE),
+    "final": (7.05, 1.3, f"k-NN\n{neighbours} neighbours", BLUE),
+    "test": (0.8, 3, f"Test part\n{tested:,} rows", ORANGE),
+    "refit": (2.8, 3, "The three,\nrefitted", ORANGE),
+    "new": (4.9, 3, f"Their\n{inputs}", ORANGE),
+    "call": (7.05, 3, "Predicted\nclass", GREEN),
 }
-paths = [
-    "train forest meta final call",
-    "train bayes meta",
-    "train tree meta",
-    "test refit new call",
-]
+paths = [f"train {base} meta" for base in ("forest", "bayes", "tree")]
+figure = diagram(steps, [*paths, "meta final call", "test refit new call"], height=3.45)
+plt.setp(figure.axes[0].texts, size=12)
 run.figure(
     "Figure 4",
-    diagram(steps, paths, height=3.2),
+    figure,
     "The stack: training above, prediction below.",
     "Diagram: a forest, naive Bayes and a tree give out-of-fold predictions that train k-NN, which classifies the test rows.",
 )
+show_source(make_stack)
+
+# %% [markdown]
+# `RandomForest` gives the same probabilities as scikit-learn's forest, only sooner. In front of the
+# stack goes an encoder, which turns categories into numbers and fills any gaps from the training part.
 
 
 # %%
@@ -453,48 +476,53 @@ def stack(state: int, passed: str = inputs, categories: str = encoding) -> Pipel
 # %% tags=["paper", "remove-input"]
 if run.paper:
     train = splits[0][0]
-    dimensions = stack(seed).fit(X.iloc[train], y[train])[-1].final_estimator_.n_features_in_
-    inner = [len(fold) for _, fold in StratifiedKFold(folds).split(train, y[train])]
+    fitted = stack(seed).fit(X.iloc[train], y[train])[-1]
+    inner = [len(fold) for _, fold in fitted.cv.split(train, y[train])]
     shapes = {
         "train_rows": trained,
         "test_rows": tested,
         "fold_rows": max(inner),
         "training_folds": len(inner) - 1,
-        "dimensions": dimensions,
-        "meta_columns": dimensions + 1,
+        "dimensions": fitted.final_estimator_.n_features_in_,
+        "meta_columns": fitted.final_estimator_.n_features_in_ + 1,
     }
-    printed = {id: run.claims.value(id) for id in [*shapes, "rows_920"]}
     for id, value in shapes.items():
         run.claims.answer(id, value)
-    parts = printed["train_rows"] / printed["fold_rows"]
+    given = run.claims.value
+    parts = given("train_rows") / given("fold_rows")
     sums = {
-        "train_rows": (printed["train_rows"] + printed["test_rows"] == printed["rows_920"], "the larger of the paper's two totals"),
+        "train_rows": (given("train_rows") + given("test_rows") == given("rows_920"), "the larger of the paper's two totals"),
         "fold_rows": (parts == 4, "the printed training rows in four folds"),
-        "training_folds": (printed["training_folds"] < parts, "one of the four folds is held out"),
-        "dimensions": (printed["dimensions"] == printed["meta_columns"] - 1, "the table of four columns, one of them the outcome"),
+        "training_folds": (given("training_folds") < parts, "one of the four folds is held out"),
+        "dimensions": (given("dimensions") == given("meta_columns") - 1, "the table of four columns, one of them the outcome"),
     }  # fmt: skip
     for id, (possible, assumption) in sums.items():
         run.claims.arithmetic(id, possible, assumption)
     run.beside("Figure 4", "The sizes that the paper gives for each step.")
 
-# %% [markdown]
-# ### Each predictor and the outcome
+# %% [markdown] tags=["paper"]
+# Where the paper's sizes disagree with each other, we follow the procedure that it describes.
 
-# %% tags=["remove-input"]
-figure, panels = grid(len(drawn))
-for axes, name in zip(panels, drawn, strict=True):
-    distribution(axes, name, by_class)
+# %% [markdown]
+# ## Each predictor and the outcome
+#
+# A predictor is useful on its own where the classes fall at different values.
+
+# %% tags=["hide-input"]
+figure, panels = grid(drawn)
+for name, axes in panels.items():
+    distribution(axes, X[name], by_class)
 shared_legend(figure, 3)
 run.figure(
     "Figure 5",
     figure,
-    f"The number of rows at each value, by class.{of_columns}{of_classes}",
+    f"The number of rows at each value, by class. The clearest differences are in "
+    f"{listing(map(named, strongest[:3]))}.{of_columns}{of_tails}{of_classes}",
     f"Histograms and bar charts of {listing(map(named, drawn))}, split by class.",
 )
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
-    cholesterol = X["Cholesterol"].mask(X["Cholesterol"] == 0)
     middle_aged = X["Age"].between(50, 70)
     bands = {
         "cholesterol_band": X.loc[ill, "Cholesterol"].between(180, 300).mean(),
@@ -506,35 +534,38 @@ if run.paper:
     run.claims.answer("age_band", y[middle_aged].mean() > y[~middle_aged].mean())
     run.claims.answer("men_more", y[man].mean() > y[~man].mean())
     run.claims.answer("asymptomatic", X["ChestPainType"].mode()[0] == "ASY")
-    run.beside("Figure 5", "What the paper reads from it.")
+    run.beside("Figure 5", "What the paper reads from these counts.")
+
+# %% [markdown]
+# ### Correlations
+#
+# A correlation runs from −1 to +1, and is 0 where there is no straight-line relation.
 
 # %% tags=["hide-input"]
-numeric = [name for name in strongest if X[name].dtype != "category"][:10]
-numbers = X[[name for name in X if name in numeric]].rename(columns=named)
+correlated, chosen = first(10, numeric)
 outcomes = [1] if len(class_names) == 2 else list(palette)
-indicators = pd.DataFrame(
-    y[:, None] == outcomes, columns=[f"Class: {class_names[k]}" for k in outcomes]
-)
-correlation = pd.concat([numbers, indicators], axis=1).corr()
+indicators = pd.DataFrame(y[:, None] == outcomes, columns=[class_names[k] for k in outcomes])
+if not run.paper:
+    indicators = indicators.add_prefix("Class: ")
+correlation = pd.concat([X[correlated].rename(columns=named), indicators], axis=1).corr()
 if numeric:
+    size = 12 if len(correlation) < 9 else 90 / len(correlation)
     figure, axes = plt.subplots(figsize=(8, 2.6 + 0.32 * len(correlation)))
-    image = axes.imshow(correlation, cmap=DIVERGING, vmin=-1, vmax=1, aspect="auto")
+    axes.imshow(correlation, cmap=DIVERGING, vmin=-1, vmax=1, aspect="auto")
     for (i, j), r in np.ndenumerate(correlation):
-        colour, size = "white" if abs(r) > 0.6 else "black", 9 if len(correlation) < 12 else 6.5
-        axes.text(
-            j, i, "–" if np.isnan(r) else f"{r:z.2f}", ha="center", va="center", c=colour, size=size
-        )
-    places = range(len(correlation))
-    axes.set_xticks(places, correlation.index, rotation=35, ha="right", size=8.5)
-    axes.set_yticks(places, correlation.index, size=8.5)
-    figure.colorbar(image, label="Pearson correlation")
-    chosen = " Drawn: the ten most tied to the outcome." * (X.select_dtypes("number").shape[1] > 10)
+        text, colour = "–" if np.isnan(r) else f"{r:z.2f}", "white" if abs(r) > 0.6 else "black"
+        axes.text(j, i, text, ha="center", va="center", c=colour, size=size)
+    axes.set_xticks(range(len(correlation)), correlation.index, rotation=35, ha="right", size=size)
+    axes.set_yticks(range(len(correlation)), correlation.index, size=size)
     run.figure(
         "Figure 6",
         figure,
-        f"Correlations among the numeric predictors and the outcome.{chosen}{of_classes}",
+        "Pearson correlations among the numeric predictors and the outcome: red is positive, and "
+        f"blue negative.{chosen}{of_classes}",
         f"Heat map of the correlations among {listing(correlation.index)}.",
     )
+else:
+    say("This table has no numeric predictor to correlate.")
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
@@ -543,6 +574,7 @@ if run.paper:
         expected = -1 if name in ("Cholesterol", "MaxHR") else 1
         run.claims.answer(f"sign_{name.lower()}", r[name] * expected > 0)
     run.beside("Figure 6", "The signs that the paper reports.")
+    cholesterol = X["Cholesterol"].mask(X["Cholesterol"] == 0)
     say(
         """
         Does cholesterol protect the heart? Its correlation with disease is {with_zeros:+.2f} in the
@@ -555,15 +587,20 @@ if run.paper:
         without=cholesterol.corr(pd.Series(y)),
     )
 
+# %% [markdown]
+# ### Within subgroups
+#
+# A measurement may separate the classes in one group of patients and not in another.
+
 # %% tags=["hide-input"]
 binary = [name for name in strongest if X[name].nunique() == 2]
 binary.sort(key=lambda name: name.lower() not in ("sex", "gender"))
 divider = X[binary[0]] if binary else pd.Series("All rows", X.index)
 boxed = ["RestingBP", "Cholesterol", "MaxHR"] if run.paper else measured[:3]
 if boxed:
-    figure, panels = grid(len(boxed), height=2.9)
+    figure, panels = grid(boxed, height=3.1)
     levels, width = sorted(divider.dropna().unique()), 0.8 / len(by_class)
-    for axes, name in zip(panels, boxed, strict=True):
+    for name, axes in panels.items():
         for place, (title, (rows, colour)) in enumerate(by_class.items()):
             samples = [X.loc[rows & (divider == level), name].dropna() for level in levels]
             axes.boxplot(
@@ -577,20 +614,25 @@ if boxed:
                 medianprops={"color": "black"},
                 label=title,
             )
-        ticks = [clipped(level, 16) if isinstance(level, str) else f"{level:g}" for level in levels]
-        axes.set_xticks(range(len(levels)), ticks)
+        axes.set_xticks(range(len(levels)), [fill(worded(level), 9) for level in levels])
         axes.set(xlabel=named(binary[0]) if binary else "", xlim=(-0.5, len(levels) - 0.5))
-        axes.set_title(named(name), size=9.5)
     shared_legend(figure, 3)
-    divided = f" and by {named(binary[0])}" if binary else ""
+    divided = f" and by {'sex' if run.paper else named(binary[0])}" if binary else ""
     run.figure(
         "Figure 7",
         figure,
         f"Measurements by class{divided}: the median, quartiles, and 5th and 95th percentiles.{of_classes}",
         f"Box plots of {listing(map(named, boxed))} by class{divided}.",
     )
+else:
+    say("This table has no measurement on a scale to draw.")
+
 
 # %% tags=["paper", "remove-input"]
+def rise(values: pd.Series, rows: np.ndarray) -> float:
+    return values[rows & ill].median() - values[rows & ~ill].median()
+
+
 if run.paper:
     pressure, with_zeros = X["RestingBP"], X["Cholesterol"]
     quartiles = {
@@ -602,19 +644,15 @@ if run.paper:
         ours = values.quantile([0.25, 0.75])
         note = "{} We find {:.0f} to {:.0f}.".format(run.claims[id].note, *ours)
         run.claims.answer(id, (abs(ours - claimed) <= 10).all(), note=note)
-
-    def rise(values: pd.Series, rows: np.ndarray) -> float:
-        return values[rows & ill].median() - values[rows & ~ill].median()
-
     run.claims.answer("men_pressure", abs(rise(pressure, man)) <= 5)
     run.claims.answer("men_cholesterol", rise(with_zeros, man) > 0)
     run.claims.answer("heart_rate_lower", max(rise(X["MaxHR"], man), rise(X["MaxHR"], ~man)) < 0)
-    run.beside("Figure 7", "What the paper reads from it.")
+    run.beside("Figure 7", "What the paper reads from its comparison of men and women.")
     say(
         """
-        The zeros distort this figure too. In men, the median cholesterol with disease differs from
-        that without by {published:+.0f} mg/dl in the file as published, but by {measured:+.0f} where it
-        was measured. So the paper's remark {holds} for the measured values.
+        The zeros distort this figure too. In men, median cholesterol with disease minus that without
+        is {published:+.0f} mg/dl in the file as published, but {measured:+.0f} where it was measured. So
+        the paper's remark {holds} for the measured values.
         """,
         published=rise(with_zeros, man),
         measured=rise(cholesterol, man),
@@ -624,9 +662,41 @@ if run.paper:
 # %% [markdown]
 # ## The stack against eight baselines
 #
-# One split gives one score, and the next split gives another. So we draw many, and fit every model
-# on each. Settings are the libraries' defaults unless a parameter changes them, and no column is
-# rescaled. Missing values are filled in from the training part alone.
+# The stack's rivals, or baselines, are of three kinds:
+#
+# - **Trees:** a single tree; bagging, which averages several; and LightGBM, in which each new tree
+#   corrects the ones before.
+# - **Weighted sums** of the predictors: ridge, fitted by least squares; and SGD, fitted by small
+#   steps (stochastic gradient descent).
+# - **Likeness to earlier patients:** k-NN, a support vector machine (SVM) and a Gaussian process.
+#
+# Each keeps its library's default settings, and no column is rescaled. We fit and score every
+# model on every split.
+
+
+# %% tags=["hide-input"]
+def one_split(build: Callable, on: Study, apparent: bool, task: tuple) -> pd.DataFrame:
+    state, split = task
+    return contest(build(state), on.X, on.y, split, state, apparent, on.folds)
+
+
+def rerun(build: Callable, on: Study, splits: list[Split], apparent: bool = False) -> pd.DataFrame:
+    """Indexed by a score's name, this gives a table with splits down and models across."""
+    found = run.map(partial(one_split, build, on, apparent), enumerate(splits, seed), "splits")
+    return pd.DataFrame([table.unstack() for table in found])
+
+
+# %% tags=["remove-input"]
+def gap(a: pd.Series, b: pd.Series) -> Difference:
+    return paired_difference(100 * a, 100 * b, test_size)
+
+
+def with_interval(gap: Difference, unit: str = "", level: str = "") -> str:
+    interval = f" ({level}{gap.low:+z.1f}\xa0to\xa0{gap.high:+z.1f})"
+    return f"{gap.mean:+z.1f}{unit}{'' if math.isnan(gap.low) else interval}"
+
+
+in_points = partial(with_interval, unit=" points", level="95% interval ")
 
 
 # %%
@@ -635,53 +705,34 @@ def nine(state: int, categories: str = encoding) -> Models:
     return make_baselines(state, categories=categories) | stacked
 
 
-def one_split(build: Callable, on: Study, apparent: bool, task: tuple) -> pd.DataFrame:
-    state, split = task
-    return contest(build(state), on.X, on.y, split, state, apparent, on.folds)
-
-
-def rerun(build: Callable, on: Study, splits: list[Split], apparent: bool = False) -> pd.DataFrame:
-    """Indexed by a score's name, this gives a table with splits down and models across."""
-    job = partial(one_split, build, on, apparent)
-    found = run.map(job, enumerate(splits, seed), "splits")
-    return pd.DataFrame([scores.unstack() for scores in found])
-
-
 results = rerun(nine, study, splits)
 accuracy = results["accuracy"]
 
-# %% [markdown]
-# Precision, recall and F1 belong to one class at a time. The **macro** average counts the classes
-# equally, and the **weighted** average counts them by their size.
 
 # %% tags=["remove-input"]
-MODELS = list(accuracy)
-BASELINES = MODELS[:-1]
-SCORES = {"Accuracy": "accuracy"} | {
-    f"{average.title()} {score}": f"{score.lower()}_{average}"
-    for average in ("macro", "weighted")
-    for score in ("precision", "recall", "F1")
-}
-if run.paper:
-    feasible = {}
-    for model in MODELS:
-        row = [claim for claim in run.claims.of("Table 2") if claim.row == model]
-        printed = {SCORES[claim.column]: claim.printed for claim in row}
-        size = round(run.claims.value("test_rows"))
-        fit = fit_matrices(printed, size, unit="%", lenient=False, limit=100_000)
-        feasible[model] = {int(matrix[1].sum()) for matrix in fit.matrices}
-        for claim in row:
-            run.claims.answer(claim.id, results[SCORES[claim.column]][model])
-            if fit.possible is not None:
-                assumption = f"a row's seven scores come from one test set of {size}"
-                run.claims.arithmetic(claim.id, fit.possible, assumption)
-    weighted = [claim.id for claim in run.claims.of("Table 2") if "Weighted" in claim.column]
-    others = [claim.id for claim in run.claims.of("Table 2") if claim.id not in weighted]
-    run.beside("Table 2", f"The nine models, beside {repeats} splits.", others)
-    run.beside("Table 2", "The weighted averages.", weighted)
-else:
-    table = pd.DataFrame({title: results[score].mean() for title, score in SCORES.items()})
-    run.table("Table 2", table, f"The nine models: means over {repeats} splits.", ".1%")
+def beats_all(score: str) -> pd.Series:
+    return results[score]["Stack"] > results[score].drop(columns="Stack").max(axis=1) + 1e-9
+
+
+printed = run.claims.table("Table 2")["Accuracy"] if run.paper else None
+figure, axes = plt.subplots(figsize=(8, 4.8))
+plot_reruns(axes, accuracy, printed)
+axes.set_xlabel("Test patients classified correctly (accuracy)")
+axes.xaxis.set_major_formatter(PercentFormatter(1, None if np.ptp(accuracy.values) < 0.1 else 0))
+shared_legend(figure)
+run.figure(
+    "Figure A",
+    figure,
+    f"How much each model's accuracy owes to the split: a histogram of {repeats} splits.",
+    "Histograms of test accuracy for the eight baselines and the stack, with each one's mean and central 95%.",
+)
+say(
+    "The stack averages {:.1%}, and from one split to the next it ranges from {:.1%} to {:.1%}. It "
+    "beats all eight baselines in {wins} of {repeats} splits.",
+    *accuracy["Stack"].agg(["mean", "min", "max"]),
+    wins=beats_all("accuracy").sum(),
+    repeats=repeats,
+)
 limits = {name: ROW_LIMITS.get(type(model[-1]), math.inf) for name, model in nine(seed).items()}
 if capped := [f"the {name} on {limit:,}" for name, limit in limits.items() if limit < trained]:
     say(
@@ -691,152 +742,187 @@ if capped := [f"the {name} on {limit:,}" for name, limit in limits.items() if li
         capped=listing(capped),
     )
 
+# %% [markdown]
+# Three more scores belong to one class at a time: {term}`precision` (predictive value),
+# {term}`recall` (sensitivity or specificity) and {term}`F1`, which blends the two. The **macro**
+# average counts the classes equally, and the **weighted** average counts them by their size.
+
 # %% tags=["remove-input"]
-figure, axes = plt.subplots(figsize=(8, 4.6))
-plot_reruns(axes, dict(accuracy), run.claims.table("Table 2")["Accuracy"] if run.paper else None)
-axes.set_xlabel("Test accuracy")
-axes.xaxis.set_major_formatter(PercentFormatter(1))
-shared_legend(figure)
-run.figure(
-    "Figure A",
-    figure,
-    f"Accuracy over {repeats} splits.",
-    "Histograms of test accuracy for the eight baselines and the stack.",
-)
-
-
-def beats_all(score: str) -> pd.Series:
-    return results[score]["Stack"] > results[score][BASELINES].max(axis=1) + 1e-9
-
-
-say(
-    "The stack averages {mean:.1%}, and from one split to the next it ranges from {low:.1%} to "
-    "{high:.1%}. It beats all eight baselines in {wins} of {repeats} splits.",
-    mean=accuracy["Stack"].mean(),
-    low=accuracy["Stack"].min(),
-    high=accuracy["Stack"].max(),
-    wins=beats_all("accuracy").sum(),
-    repeats=repeats,
-)
+SCORES = {"Accuracy": "accuracy"} | {
+    f"{average.title()} {score}": f"{score.lower()}_{average}"
+    for average, score in product(("macro", "weighted"), ("precision", "recall", "F1"))
+}
+if run.paper:
+    cells, size, feasible = run.claims.of("Table 2"), round(run.claims.value("test_rows")), []
+    for model in accuracy:
+        row = {SCORES[claim.column]: claim for claim in cells if claim.row == model}
+        figures = {score: claim.printed for score, claim in row.items()}
+        fit = fit_matrices(figures, size, unit="%", lenient=False, limit=100_000)
+        feasible.append({int(matrix[1].sum()) for matrix in fit.matrices})
+        for score, claim in row.items():
+            run.claims.answer(claim.id, results[score][model])
+            if fit.possible is not None:
+                assumption = f"a row's seven scores come from one test set of {size}"
+                run.claims.arithmetic(claim.id, fit.possible, assumption)
+    weighted = [claim.id for claim in cells if "Weighted" in claim.column]
+    others = [claim.id for claim in cells if claim.id not in weighted]
+    run.beside("Table 2", f"The paper's scores on its one split, beside ours on {repeats}.", others)
+    run.beside("Table 2", "The weighted averages.", weighted)
+else:
+    table = pd.DataFrame({title: results[score].mean() for title, score in SCORES.items()})
+    run.table("Table 2", table, f"Each model's mean scores over {repeats} splits.", ".1%")
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
-    printed = run.claims.table("Table 2")["Accuracy"]
-    runner_up = printed[BASELINES].idxmax()
-    counts = {
-        m: share(f"{100 * printed[m]:.0f}", size, "%", False).counts for m in ("Stack", runner_up)
-    }
-    common, proportional = set.intersection(*feasible.values()), round(size * y.mean())
-    say(
-        """
-        The printed lead over the best baseline is {least} to {most} patients out of {size}.
-
-        The table also holds a clue to the unpublished split. {together} A split that kept the
-        classes in proportion would have {proportional} patients with disease, which {fits}.
-        """,
-        least=counts["Stack"][0] - counts[runner_up][-1],
-        most=counts["Stack"][-1] - counts[runner_up][0],
-        size=size,
-        together=f"All nine rows can come from one test set, provided that it has {min(common)} to "
-        f"{max(common)} patients with disease."
-        if common
-        else "No single test set fits all nine rows.",
-        proportional=proportional,
-        fits="also fits" if proportional in common else "does not fit",
+    ahead, behind = (
+        share(f"{100 * value:.0f}", size, "%", False).counts
+        for value in (printed["Stack"], printed.drop("Stack").max())
     )
+    say(
+        "The stack's printed lead over the best baseline amounts to {} to {} patients out of {}.",
+        ahead[0] - behind[-1],
+        ahead[-1] - behind[0],
+        size,
+    )
+    if common := set.intersection(*feasible):
+        say(
+            """
+            The table also holds a clue to the unpublished split. All nine rows can come from one test
+            set, if {least} to {most} of its patients have disease. That is so in {ours} of our {repeats}
+            splits. A split that kept the classes in proportion would have {even}, which {fits}.
+            """,
+            least=min(common),
+            most=max(common),
+            ours=sum(y[test].sum() in common for _, test in splits),
+            repeats=repeats,
+            even=round(size * y.mean()),
+            fits="also fits" if round(size * y.mean()) in common else "does not fit",
+        )
+    else:
+        say("No single test set fits all nine rows.")
 
 # %% [markdown]
 # ## Learning curves
 #
-# Would more patients help? We train each model on growing subsamples of the training folds in
-# five-fold cross-validation. A test score that is still rising says yes, and a wide gap below the
-# training score shows a model that memorises.
+# Would more patients help? We run a five-fold {term}`cross-validation`, training each model on
+# growing samples of the training folds. A test score that is still rising says yes. A training score
+# far above it shows a model that memorises.
 
-# %%
-rounds = max(1, repeats // 12) if run.paper else 1
-curve_folds = repeated_folds(y, rounds, 5, seed, study.folds)
+# %% tags=["hide-input"]
+curve_folds = repeated_folds(y, 1, 5, seed, study.folds)
 most = min(3200, *(len(train) for train, _ in curve_folds))
 least = max(2 * folds * len(class_names), neighbours)
 amounts = [most // part for part in (16, 8, 4, 2) if most // part >= least] + [most]
 nested = [
-    (subsample(train, y, amount, seed + i, folds), subsample(test, y, 2000, seed + i))
-    for amount in amounts
-    for i, (train, test) in enumerate(curve_folds)
+    (subsample(train, y, amount, state, folds), subsample(test, y, 2000, state))
+    for amount, (state, (train, test)) in product(amounts, enumerate(curve_folds, seed))
 ]
-curves = rerun(nine, study, nested, apparent=True)
-curves.index = pd.MultiIndex.from_product(
-    [amounts, range(rounds), range(5)], names=["rows", "round", "fold"]
-)
+curves = rerun(nine, study, nested, apparent=True).set_axis(np.repeat(amounts, 5))
 
-# %% tags=["remove-input"]
 figure, panels = plt.subplots(3, 3, figsize=(8, 6.4), sharex=True, sharey=True)
 lines = {"Training rows": ("f1_apparent", ORANGE, "s--"), "Test fold": ("f1_weighted", BLUE, "o-")}
-for axes, model in zip(panels.flat, MODELS, strict=True):
+for axes, model in zip(panels.flat, accuracy, strict=True):
     for title, (score, colour, style) in lines.items():
-        mean, sd = curves[score][model].groupby("rows").agg(["mean", "std"]).to_numpy().T
-        axes.plot(amounts, mean, style, color=colour, ms=3.5, label=title)
-        axes.fill_between(
-            amounts, mean - sd, np.minimum(mean + sd, 1), color=colour, alpha=0.18, lw=0
-        )
+        mean, sd = curves[score][model].groupby(level=0).agg(["mean", "std"]).to_numpy().T
+        axes.plot(amounts, mean, style, color=colour, ms=4, label=title)
+        axes.fill_between(amounts, mean - sd, np.minimum(mean + sd, 1), fc=(colour, 0.18))
     axes.set(title=model, xlabel="Rows trained on", ylabel="Weighted F1")
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.label_outer()
 shared_legend(figure)
-levelled = [f"the {name} stops at {limit:,} rows" for name, limit in limits.items() if limit < most]
+levelled = [f" The {name} stops at {limit:,}." for name, limit in limits.items() if limit < most]
 run.figure(
     "Figure 8",
     figure,
-    f"Learning curves: the mean and standard deviation over {len(curve_folds)} folds, up to {most:,} "
-    f"training rows{''.join('; ' + note for note in levelled)}.",
+    f"Learning curves up to {most:,} training rows: the mean and standard deviation over five "
+    f"folds.{''.join(levelled)}",
     "Nine panels of training and test F1 against the number of training rows, one for each model.",
 )
 
+# %% tags=["remove-input"]
+if len(amounts) > 1:
+    learnt = curves.xs("Stack", axis=1, level=1).groupby(level=0).mean()
+    say(
+        "Doubling the rows to {most:,} takes the stack's test F1 from {:.3f} to {:.3f}. On its own "
+        "training rows it scores {seen:.3f}.",
+        *learnt["f1_weighted"].tail(2),
+        most=most,
+        seen=learnt.at[most, "f1_apparent"],
+    )
+
+# %% [markdown] tags=["paper"]
+# The paper comments on five of its curves, and on how much each varies. Five folds measure that only
+# roughly, so we redraw those curves many times, at every second size. A curve's variation is the
+# standard deviation of its F1 over the folds, averaged over the sizes.
+
+# %% tags=["paper", "hide-input"]
+DISCUSSED = ["Gaussian process", "Bagging", "Ridge", "LightGBM", "Stack"]
+
+
+def redrawn(task: tuple) -> pd.DataFrame:
+    """One fold's test F1, with sizes down and models across."""
+    state, (train, test) = task
+    numbers, models = Encoder(categories=encoding).fit_transform(X), nine(state)
+    found = {name: {} for name in DISCUSSED}
+    for amount, name in product(amounts[::-2], DISCUSSED):
+        rows = subsample(train, y, amount, state, folds)
+        called = models[name][-1].fit(numbers[rows], y[rows]).predict(numbers[test])
+        found[name][amount] = scores(confusion(y[test], called))["f1_weighted"]
+    return pd.DataFrame(found)
+
+
+if run.paper:
+    rounds = math.ceil(0.4 * repeats)
+    found = run.map(redrawn, enumerate(repeated_folds(y, rounds, 5, seed), seed), "curves")
+    f1 = pd.concat(found, keys=np.repeat(range(rounds), 5)).groupby(level=[0, 1])
+
 # %% tags=["paper", "remove-input"]
 if run.paper:
-    f1 = curves["f1_weighted"]
-    variability = f1.groupby(["rows", "round"]).std().groupby("round").mean()
-    means = f1.groupby(["rows", "round"]).mean()
-    rises = means.loc[:200].groupby("round").mean() < means.loc[most]
-    process = variability["Gaussian process"]
-    run.claims.answer("process_steadiest", process == variability.min(axis=1))
-    run.claims.answer("stack_varies_most", variability["Stack"] == variability.max(axis=1))
-    run.claims.answer(
-        "three_vary_more", variability[["Bagging", "Ridge", "LightGBM"]].min(axis=1) > process
-    )
-    run.claims.answer("process_starts_low", rises["Gaussian process"])
-    run.claims.answer("stack_starts_low", rises["Stack"])
+    variation, level = f1.std().groupby(level=0).mean(), f1.mean().swaplevel().sort_index()
+    rises = level.loc[:200].groupby(level=1).mean() < level.loc[most]
+    process = variation["Gaussian process"]
+    statements = {
+        "process_steadiest": process == variation.min(axis=1),
+        "stack_varies_most": variation["Stack"] == variation.max(axis=1),
+        "three_vary_more": variation[["Bagging", "Ridge", "LightGBM"]].min(axis=1) > process,
+        "process_starts_low": rises["Gaussian process"],
+        "stack_starts_low": rises["Stack"],
+    }
     for claim in run.claims.of("Figure 8"):
-        if claim.rule == "chance":
-            run.claims.answer(claim.id, results["f1_weighted"][claim.row.partition(":")[0]])
+        model = claim.row.partition(":")[0]
+        ours = statements[claim.id] if claim.id in statements else results["f1_weighted"][model]
+        run.claims.answer(claim.id, ours)
     run.beside("Figure 8", "What the paper reads from its curves.")
     say(
-        "From the most variable to the least, our order is {}. Five folds measure variability only "
-        "roughly, and the paper does not say how its curves were drawn.",
-        listing(variability.mean().sort_values(ascending=False).index),
+        "On average the five vary by {:.3f} to {:.3f}. If they were alike, each would vary most in one "
+        "rerun of five. Among all nine curves in our figure, {widest} varies most. The paper does not "
+        "say how its own were drawn.",
+        *variation.mean().agg(["min", "max"]),
+        widest=curves["f1_weighted"].groupby(level=0).std().mean().idxmax(),
     )
 
 # %% [markdown] tags=["paper"]
 # ## The stack against earlier studies
 #
-# The paper's last table sets its score beside those of four studies of the Cleveland patients. Those
-# figures are other people's, and the paper says little of how they were obtained, so they get no
-# verdict. Where a name identifies an algorithm we can still run it on Cleveland, here by ten-fold
-# cross-validation on standardised columns. "Logistic regression (SVM)" names two, so we leave it.
+# The paper's last table sets its score beside those of four earlier studies, whose data we take to be
+# UCI's Cleveland patients. Those figures are other people's, so they get no verdict. We can still run
+# each named algorithm on Cleveland, by ten-fold cross-validation on standardised columns. "Logistic
+# regression (SVM)" names two algorithms, so we leave it.
 
 
 # %% tags=["paper", "hide-input"]
 def earlier(state: int) -> Models:
     subspaces = {"max_features": 0.5, "bootstrap": False, "random_state": state}
     models = {
-        "decision tree": DecisionTreeClassifier(random_state=state),
-        "linear SVM": SVC(kernel="linear"),
-        "quadratic SVM": SVC(kernel="poly", degree=2, coef0=1),
-        "cubic SVM": SVC(kernel="poly", degree=3, coef0=1),
+        "Decision tree": DecisionTreeClassifier(random_state=state),
+        "Linear SVM": SVC(kernel="linear"),
+        "Quadratic SVM": SVC(kernel="poly", degree=2, coef0=1),
+        "Cubic SVM": SVC(kernel="poly", degree=3, coef0=1),
         "SVM": SVC(),
-        "subspace discriminant": BaggingClassifier(LinearDiscriminantAnalysis(), **subspaces),
-        "linear regression": LinearRegression(),
-        "random forest": RandomForest(random_state=state),
-        "naive Bayes": GaussianNB(),
+        "Subspace discriminant": BaggingClassifier(LinearDiscriminantAnalysis(), **subspaces),
+        "Linear regression": LinearRegression(),
+        "Random forest": RandomForest(random_state=state),
+        "Naive Bayes": GaussianNB(),
         "k-NN": KNeighborsClassifier(),
     }
     return {name: make_pipeline(Encoder("standard"), model) for name, model in models.items()}
@@ -846,42 +932,46 @@ if run.paper:
     cleveland = bundled_study("cleveland")
     graded = replace(cleveland, y=load_heart("four_sites")["num"].to_numpy()[: len(cleveland.y)])
     tenfold = repeated_folds(graded.y, max(1, repeats // 25), 10, seed)
-    two = rerun(lambda state: earlier(state) | {"stack": stack(state)}, cleveland, tenfold)
-    two, five = two["accuracy"].mean(), rerun(earlier, graded, tenfold[:20])["accuracy"].mean()
-    quoted = run.claims.table("Table 3")["Accuracy"].dropna().drop("This paper: stack")
-    for claim in run.claims.of("Table 3"):
-        algorithm = claim.row.partition(": ")[2].removeprefix("medium Gaussian ")
-        own = claim.row.startswith("This paper")
-        source, ours = (X, {"stack": accuracy["Stack"]}) if own else (cleveland.X, two)
-        ours = {**ours, "records": len(source), "predictors": source.shape[1]}
-        if algorithm in ours:
-            run.claims.answer(claim.id, ours[algorithm])
-    run.beside("Table 3", "Earlier studies of Cleveland, beside our run of each algorithm.")
+    two = rerun(lambda state: earlier(state) | {"Stack": stack(state)}, cleveland, tenfold)
+    two, five = two["accuracy"], rerun(earlier, graded, tenfold[:20])["accuracy"]
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
-    simge = quoted[quoted.index.str.startswith("Simge")]
-    theirs = [row.partition(": ")[2].removeprefix("medium Gaussian ") for row in simge.index]
+    same = {"Medium Gaussian SVM": "SVM"}
+    for claim in run.claims.of("Table 3"):
+        if (algorithm := same.get(claim.row, claim.row)) in two:
+            run.claims.answer(claim.id, two[algorithm].mean())
+    run.claims.answer("t3_stack_accuracy", accuracy["Stack"])
+    run.claims.answer("t3_stack_predictors", X.shape[1])
+    run.claims.answer("t3_stack_records", len(y))
+    run.beside("Table 3", "The accuracies that the paper quotes, beside ours on Cleveland.")
+    quoted = run.claims.table("Table 3").drop(["Predictors", "Records"])
+    simge = quoted["Simge et al."].dropna().rename(same)
+    rest = two.drop(columns="Stack")
+    leads = [paired_difference(two["Stack"], rest[name], 0.1) for name in rest]
     say(
         """
-        Scores on different patients cannot rank methods. On Cleveland itself the stack gets
-        {stack:.1%}, and {better} of these {count} algorithms average more.
+        Scores on different patients cannot rank methods. On Cleveland itself the stack averages
+        {stack:.1%}. It is detectably ahead of {ahead} of these {count} algorithms, and behind {behind}.
 
-        Even the task may differ between rows. Simge and colleagues' figures run from {quoted[0]:.0%}
-        to {quoted[1]:.0%}. Their algorithms give us {two[0]:.0%} to {two[1]:.0%} when they predict
-        disease or none, and {five[0]:.0%} to {five[1]:.0%} when they predict UCI's five grades. The
+        Even the task may differ. Simge and colleagues' figures run from {quoted[0]:.0%} to
+        {quoted[1]:.0%}. Their algorithms give us {two[0]:.0%} to {two[1]:.0%} when they predict disease
+        or none, and {five[0]:.0%} to {five[1]:.0%} when they predict UCI's five grades of disease. The
         table does not say which was asked.
         """,
-        stack=two["stack"],
-        better=(two > two["stack"]).sum(),
-        count=len(two) - 1,
+        stack=two["Stack"].mean(),
+        ahead=sum(lead.low > 0 for lead in leads) or "none",
+        behind=sum(lead.high < 0 for lead in leads) or "none",
+        count=len(leads),
         quoted=(simge.min(), simge.max()),
-        two=(two[theirs].min(), two[theirs].max()),
-        five=(five[theirs].min(), five[theirs].max()),
+        two=two[simge.index].mean().agg(["min", "max"]).tolist(),
+        five=five[simge.index].mean().agg(["min", "max"]).tolist(),
     )
 
 # %% [markdown] tags=["paper"]
 # ## The claims in the text
+#
+# "Within chance" is weak support. It says that some splits bear a claim out, not that most do.
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
@@ -889,25 +979,24 @@ if run.paper:
         name = score if score == "accuracy" else f"{score}_weighted"
         run.claims.answer(f"headline_{score}", results[name]["Stack"])
         run.claims.answer(f"best_{score}", beats_all(name))
-    run.claims.answer("beats_earlier", accuracy["Stack"] > quoted.max())
-    run.beside("Text", "The headline, and the figures quoted from other work.")
+    run.claims.answer("beats_earlier", accuracy["Stack"] > quoted.max(axis=None))
+    run.beside("Text", "The paper's headline, and the figures that it quotes from other work.")
 
 # %% [markdown] tags=["paper"]
 # ## Choices left open
 #
-# The paper names its library, scikit-learn, but no setting other than the number of folds. These are
-# our readings, and why.
+# The paper names its library, scikit-learn, but no model setting other than the number of folds.
+# These are our readings, and why.
 #
-# - **Hyperparameters** are the defaults, since no tuning is described.
-# - **Categories** become one column of codes each. The paper's training table has twelve columns,
-#   which leaves no room for indicators.
-# - **The base models pass on probabilities**, as scikit-learn's stacking does unless told otherwise.
+# - **Settings** are the defaults, since no tuning is described.
+# - **Categories** are numbered, one column each (`ordinal`). The paper's training table has twelve
+#   columns, which leaves no room for a yes-or-no column for every category (`onehot`).
+# - **The base models pass on probabilities**, not class labels, as scikit-learn does by default.
 # - **"SVR"** is a support vector classifier. The name means regression, but Table 2 scores classes.
-# - **The split** is not stratified, since the paper does not say that it is.
-# - **The inner folds** are shuffled, as the rows are after a random split. The file itself runs
+# - **The split** is not stratified (made to keep the classes in proportion), as the paper mentions
+#   no such step.
+# - **The stack's folds** are shuffled, as rows are after a random split. The file itself runs
 #   hospital by hospital.
-#
-# The next table changes one choice at a time.
 
 
 # %% tags=["paper", "hide-input"]
@@ -921,83 +1010,79 @@ if run.paper:
     other_inputs = "labels" if inputs == "probabilities" else "probabilities"
     other_encoding = "onehot" if encoding == "ordinal" else "ordinal"
     other_splits = holdouts(y, few, test_size, seed, stratify=not stratify)
+    recoded = rerun(partial(nine, categories=other_encoding), study, splits[:few])["accuracy"]
+    resplit = rerun(nine, study, other_splits)["accuracy"]
     swapped = rerun(other_readings, study, splits[:few])["accuracy"]
     readings = {
-        "As above": accuracy[:few],
-        f"Encoding: {other_encoding}": rerun(partial(nine, categories=other_encoding), study, splits[:few])["accuracy"],
-        "Not stratified" if stratify else "Stratified": rerun(nine, study, other_splits)["accuracy"],
+        "Our reading": accuracy[:few],
+        f"Encoding: {other_encoding}": recoded,
+        "Not stratified" if stratify else "Stratified": resplit,
         f"Stack on {other_inputs}": swapped[["Stack"]],
         "SVR, cut at 0.5": swapped[["SVM"]],
-    }  # fmt: skip
-    table = pd.DataFrame({name: found.mean() for name, found in readings.items()}).loc[MODELS]
-    run.table("Table A", table.assign(Printed=printed), f"Mean accuracy over {few} splits.", ".1%")
+    }
+    table = pd.DataFrame({name: found.mean() for name, found in readings.items()})
+    caption = f"Mean accuracy over {few} splits, changing one choice at a time."
+    run.table("Table A", printed.to_frame("Printed").join(table), caption, ".1%")
     say(
-        "Across these readings the stack's mean stays between {:.1%} and {:.1%}.",
-        table.loc["Stack"].min(),
-        table.loc["Stack"].max(),
+        "Across these readings the stack averages {:.1%} to {:.1%}, and “{nearest}” comes nearest to "
+        "the printed figure. Passing on {other} changes its accuracy by {change}.",
+        *table.loc["Stack"].agg(["min", "max"]),
+        nearest=(table.loc["Stack"] - printed["Stack"]).abs().idxmin(),
+        other=other_inputs,
+        change=in_points(gap(swapped["Stack"], accuracy["Stack"][:few])),
     )
 
 # %% [markdown]
 # ## A fair comparison
 #
-# Several baselines measure distances or follow gradients. Without rescaling, a column in large units
-# drowns the others, while the stack's own parts hardly notice units. So we fit those baselines again
-# on standardised columns. We add logistic regression (with an indicator for each category), two of
-# the stack's parts on their own, and a guess that ignores the patient.
+# Five of the baselines are sensitive to units: a column of large numbers drowns the others. The stack's
+# own parts hardly notice. So we fit those five again on standardised columns, each with mean 0 and
+# standard deviation 1. We add logistic regression, two of the stack's parts alone, and a guess that
+# ignores the patient.
 
 
 # %%
 def rivals(state: int) -> Models:
-    scaled = make_baselines(state, "standard", encoding)
-    parts = dict(stack(state)[-1].estimators)
-    alone = {"Forest alone": parts["forest"], "Naive Bayes alone": parts["bayes"]}
-    alone["Always the commonest class"] = DummyClassifier()
-    return (
-        {f"{name}, scaled": model for name, model in scaled.items() if model[0].scale}
-        | {"Logistic regression": make_logistic()}
-        | {
-            name: make_pipeline(Encoder(categories=encoding), model)
-            for name, model in alone.items()
-        }
-    )
+    scaled, parts = make_baselines(state, "standard", encoding), dict(stack(state)[-1].estimators)
+    models = {f"{name}, scaled": model for name, model in scaled.items() if model[0].scale}
+    return models | {
+        "Logistic regression": make_logistic(),
+        "Forest alone": make_pipeline(Encoder(categories=encoding), parts["forest"]),
+        "Naive Bayes alone": make_pipeline(Encoder(categories=encoding), parts["bayes"]),
+        "Always the commonest class": make_pipeline(Encoder(), DummyClassifier()),
+    }
 
 
 everyone = results.join(rerun(rivals, study, splits))
 
 # %% [markdown]
-# Every model saw the same splits, so we compare them split by split. The splits share most of their
-# rows, and the intervals allow for that. AUC scores how well a model ranks patients; with three or
-# more classes it is the mean for each class against the rest.
+# Every model saw the same splits, so the stack's lead over each is a {term}`paired difference`. We
+# call it detectable when its 95% interval leaves out zero. The intervals allow for the splits' overlap,
+# but not for the number of comparisons. {term}`AUC` scores how well a model ranks patients by risk,
+# from 0.5 for a guess to 1.
 
-
-# %% tags=["hide-input"]
-def gap(a: pd.Series, b: pd.Series) -> Difference:
-    return paired_difference(100 * a, 100 * b, test_size)
-
-
-def with_interval(gap: Difference) -> str:
-    return f"{gap.mean:+z.1f}" + f" ({gap.low:+z.1f} to {gap.high:+z.1f})" * (repeats > 1)
-
-
-order = everyone["accuracy"].mean().sort_values(ascending=False, kind="stable").index
-gaps = {
-    score: {
-        name: gap(everyone[score]["Stack"], everyone[score][name]) for name in order.drop("Stack")
-    }
-    for score in ("accuracy", "auc")
-}
-table = pd.DataFrame(
+# %% tags=["remove-input"]
+HEADINGS = {"accuracy": "accuracy", "auc": "AUC"}
+means = everyone.mean()
+order = means["accuracy"].sort_values(ascending=False, kind="stable").index
+gaps = pd.DataFrame(
     {
-        "Accuracy": everyone["accuracy"].mean(),
-        "Stack's lead in accuracy": pd.Series(gaps["accuracy"]).map(with_interval),
-        "AUC": everyone["auc"].mean(),
-        "Stack's lead in AUC": pd.Series(gaps["auc"]).map(with_interval),
+        score: {name: gap(everyone[score]["Stack"], everyone[score][name]) for name in order}
+        for score in HEADINGS
     }
-).loc[order]
+).drop("Stack")
+table = {
+    "Accuracy": means["accuracy"],
+    "Stack's lead in accuracy": gaps["accuracy"].map(with_interval),
+    "AUC": means["auc"],
+    "Stack's lead in AUC": gaps["auc"].map(with_interval),
+}
+against_rest = " AUC is the mean for each class against the rest." if len(class_names) > 2 else ""
 run.table(
     "Table B" if run.paper else "Table A",
-    table,
-    f"Means over {repeats} splits, and the stack's lead in points, with its 95% interval.",
+    pd.DataFrame(table).loc[order],
+    f"Means over {repeats} splits, most accurate first. Leads are in points, with 95% intervals; "
+    f"a point is 1% of accuracy or 0.01 of AUC.{against_rest}",
     {"Accuracy": ".1%"},
 )
 for name in order:
@@ -1006,157 +1091,141 @@ for name in order:
 
 # %% tags=["remove-input"]
 def standing(score: str) -> str:
-    ahead = [name for name, found in gaps[score].items() if found.low > 0]
-    behind = [name for name, found in gaps[score].items() if found.high < 0]
     return prose(
-        "the stack is detectably ahead of {ahead} of the {count} others, and behind {behind}",
-        ahead=len(ahead),
-        count=len(gaps[score]),
-        behind=listing([f"“{name}”" for name in behind]),
+        "detectably ahead of {ahead} of the {count} others, and behind {behind}",
+        ahead=sum(lead.low > 0 for lead in gaps[score]) or "none",
+        count=len(gaps),
+        behind=listing(f"“{name}”" for name, lead in gaps[score].items() if lead.high < 0),
     )
 
 
-means = everyone["accuracy"].mean()
-scaling = pd.Series(
-    {
-        name: means[f"{name}, scaled"] - means[name]
-        for name in BASELINES
-        if f"{name}, scaled" in means
-    }
-)
-versus = gaps["accuracy"]["Logistic regression"]
-comparison = prose(
-    "Against logistic regression it shows {outcome} in accuracy: {gap:+z.1f} points{interval}.",
-    outcome="no detectable difference"
-    if not versus.detectable
-    else "a gain"
-    if versus.mean > 0
-    else "a loss",
-    gap=versus.mean,
-    interval=f" (95% interval {versus.low:+z.1f} to {versus.high:+z.1f})" * (repeats > 1),
-)
+scaled = means["accuracy"].filter(like=", scaled").rename(lambda name: name.partition(",")[0])
+scaling = 100 * (scaled - means["accuracy"][scaled.index])
+versus = gaps.at["Logistic regression", "accuracy"]
+comparison = "more" if versus.low > 0 else "less" if versus.high < 0 else "not detectably more"
 say(
     """
-    Standardising changes accuracy by these numbers of points: {scaling}.
+    Standardising moves accuracy by these points: {scaling}.
 
-    In accuracy {accuracy}. {comparison}
+    In accuracy the stack is {accuracy}. It is {comparison} accurate than logistic regression: the
+    difference is {versus}.
 
-    In AUC {auc}. A vote of {k} neighbours can give only {levels} different risks, which limits
+    In AUC it is {auc}. A vote of {k} neighbours can give only {levels} different risks, which limits
     how finely the stack can rank patients.
     """,
-    scaling=listing(f"{name} {100 * change:+z.1f}" for name, change in scaling.items()),
+    scaling=listing(f"{name} {change:+z.1f}" for name, change in scaling.items()),
     accuracy=standing("accuracy"),
     comparison=comparison,
+    versus=in_points(versus),
     auc=standing("auc"),
     k=neighbours,
     levels=neighbours + 1,
 )
+if run.paper:
+    lead = gap(swapped["Stack"], everyone["accuracy"]["Logistic regression"][:few])
+    say(
+        "Would the other reading help? With {} passed on, the stack's accuracy differs from logistic "
+        "regression's by {}.",
+        other_inputs,
+        in_points(lead),
+    )
 
 
+# %% tags=["remove-input"]
 def two_models(state: int) -> Models:
     return {"Stack": stack(state), "Logistic regression": make_logistic()}
+
+
+def two_scores(found: pd.DataFrame) -> pd.DataFrame:
+    """The accuracy and AUC of those two, with splits down."""
+    pairs = product(two_models(seed), HEADINGS)
+    return pd.DataFrame({f"{m}: {HEADINGS[score]}": found[score][m] for m, score in pairs})
 
 
 if alternatives := study.alternatives():
     few = max(1, repeats // 5)
     found = {"As above": everyone[:few]}
     for name, other in alternatives.items():
-        found[name] = rerun(
-            two_models, other, holdouts(other.y, few, test_size, seed, other.folds, True)
-        )
-    table = {
-        f"{model}: {title}": {name: scores[score][model].mean() for name, scores in found.items()}
-        for model in two_models(seed)
-        for title, score in {"accuracy": "accuracy", "AUC": "auc"}.items()
-    }
-    run.table(
-        "Table B",
-        pd.DataFrame(table),
-        f"What the audit's findings change, over {few} of the splits.",
-    )
+        other_splits = holdouts(other.y, few, test_size, seed, other.folds, stratify)
+        found[name] = rerun(two_models, other, other_splits)
+    table = pd.DataFrame({name: two_scores(version).mean() for name, version in found.items()})
+    run.table("Table B", table.T, f"What the audit's findings change, over {few} of the splits.")
 
 # %% [markdown]
 # ## Is it lightweight?
 #
 # The stack fits each base model once for every fold and once more, and it must store a whole forest.
-# We timed every fit above on one core, encoding included. Times depend on the machine, so read them
-# against each other.
+# We timed every fit on one core. Times depend on the machine, so read them against each other.
 
-# %% tags=["hide-input"]
-shown = [*MODELS, "Logistic regression"]
-costs = everyone.loc[:, ["fit", "predict", "bytes"]]
-if run.paper:
-    plain = "Stack, with scikit-learn's forest"
 
-    def unhurried(state: int) -> Models:
-        forest = RandomForestClassifier(trees, random_state=state)
-        return {plain: stack(state).set_params(stackingclassifier__forest=forest)}
+# %% tags=["remove-input"]
+def unhurried(state: int) -> Models:
+    forest = RandomForestClassifier(trees, random_state=state)
+    return {timed: stack(state).set_params(stackingclassifier__forest=forest)}
 
-    slow = rerun(unhurried, study, splits[:5])
-    costs, shown = costs.join(slow), [*shown, plain]
+
+timed = "Stack, with scikit-learn's forest" if run.paper else "Stack"
+costs = everyone.join(rerun(unhurried, study, splits[:5])) if run.paper else everyone
 table = pd.DataFrame(
     {
         "Fit (ms)": 1000 * costs["fit"].min(),
         f"Predict {tested:,} rows (ms)": 1000 * costs["predict"].min(),
         "Size (kB)": costs["bytes"].median() / 1000,
     }
-).loc[shown]
+).loc[list(dict.fromkeys([*accuracy, timed, "Logistic regression"]))]
 run.timings["costs"] = table.to_dict()
-run.table(
-    "Table C", table, "The fastest fit and prediction, and the median size when saved.", ",.1f"
-)
-ratios = table.loc[shown[-1] if run.paper else "Stack"] / table.loc["Logistic regression"]
 say(
-    "{which} takes {fit:,.1f} times as long to fit as logistic regression and {predict:,.1f} times "
-    "as long to predict, and is {size:,.0f} times its size.",
-    which="Built from scikit-learn's own parts, as in the paper, the stack"
-    if run.paper
-    else "The stack",
-    fit=ratios.iloc[0],
-    predict=ratios.iloc[1],
-    size=ratios.iloc[2],
+    "{which} fits in {:,.2f} seconds and takes {:,.1f} MB to store. That is {:,.0f} times as long as "
+    "logistic regression, and {:,.0f} times its size.",
+    *(table.loc[timed] / 1000).iloc[[0, 2]],
+    *(table.loc[timed] / table.loc["Logistic regression"]).iloc[[0, 2]],
+    which="Built from scikit-learn's own parts, the stack" if run.paper else "The stack",
 )
 
 # %% [markdown] tags=["paper"]
-# ## The file leaks its label
+# The paper's own yardstick is deep learning, which it does not time and we have not run.
+
+# %% tags=["remove-input", "hide-output"] mystnb={"code_prompt_show": "Show every model's time and size"}
+run.table("Table C", table, "The fastest fit and prediction, and the median size saved.", ",.1f")
+
+# %% [markdown] tags=["paper"]
+# ## The file gives away the diagnosis
 #
-# Many test results are missing from UCI's records of these patients. The Kaggle file has no blank
-# cells. [Tracing its rows back](heart_data_lineage.ipynb) shows that the gaps were filled with values
-# that follow the outcome, which no clinician would have for a new patient. The fault is the file's,
-# and nothing in the file would have shown it to the authors.
+# Many test results are missing from UCI's records of these patients, yet the Kaggle file has no blank
+# cell. [Tracing its rows back](heart_data_lineage.ipynb) shows that the gaps were filled with values
+# that follow the diagnosis. This is a {term}`leak`: no clinician would have such values for a new
+# patient. The fault is the file's, and the authors could not have seen it in the file alone.
 #
-# We blank those cells and no others, let each training part fill them in afresh, and use the same
-# splits again.
+# We blank those cells and no others. Each training part fills them with its own median or commonest
+# value, and the splits stay the same.
 
 # %% tags=["paper"]
 if run.paper:
     filled = traced.filled[[UCI_NAMES[name] for name in X]].to_numpy()
-    honest = rerun(two_models, replace(study, X=X.mask(filled)), splits)
+    blanked = rerun(two_models, replace(study, X=X.mask(filled)), splits)
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
-    table = {}
-    for model in two_models(seed):
-        for title, score in {"accuracy": "accuracy", "AUC": "auc"}.items():
-            before, after = everyone[score][model], honest[score][model]
-            table[f"{model}: {title}"] = {
-                "As published": 100 * before.mean(),
-                "Filled cells blanked": 100 * after.mean(),
-                "Owed to the filled cells": with_interval(gap(before, after)),
-            }
-    run.table("Table D", pd.DataFrame(table).T, f"Points out of 100, over {repeats} splits.", ".1f")
+    before, after = two_scores(everyone), two_scores(blanked)
+    table = {
+        "As published": 100 * before.mean(),
+        "Cells blanked": 100 * after.mean(),
+        "Owed to the leak": {name: with_interval(gap(before[name], after[name])) for name in after},
+    }
+    caption = f"What the filled cells add, in points out of 100 over {repeats} splits, with 95% intervals."
+    run.table("Table D", pd.DataFrame(table), caption, ".1f")
     headline = run.claims.value("headline_accuracy")
     say(
         """
         {rows} of the {total} patients have a filled cell. As published, the stack's accuracy rounds
-        to {headline:.0%} or more in {before} of {repeats} splits. With those cells blanked it does so
+        to {headline:.0%} or more in {before} of the {repeats} splits. With those cells blanked it does so
         in {after}.
         """,
         rows=filled.any(axis=1).sum(),
         total=len(y),
         headline=headline,
-        before=(accuracy["Stack"] >= headline - 0.005).sum(),
-        after=(honest["accuracy"]["Stack"] >= headline - 0.005).sum(),
+        before=(accuracy["Stack"] >= headline - 0.005).sum() or "none",
+        after=(blanked["accuracy"]["Stack"] >= headline - 0.005).sum() or "none",
         repeats=repeats,
     )
 
@@ -1165,29 +1234,30 @@ if run.paper:
     low, high = accuracy["Stack"].quantile([0.025, 0.975])
     run.results["headline"] = ["t2_svm_accuracy", "t2_lightgbm_accuracy", "t2_stack_accuracy"]
     run.finish(
-        "The paper's {headline:.0%} accuracy is {where} what the luck of a split can give: over "
-        "{repeats} splits its stack of classifiers averages {mean:.1%}, though the outcome is "
-        "coronary disease and not heart failure. {comparison} Through no fault of the authors, gaps "
-        "in the public file were filled with values that give away the diagnosis, and without them "
-        "the stack scores {honest:.1%}.",
+        "The paper reports that four models, stacked together, predict heart failure with "
+        "{headline:.0%} accuracy, though its data record coronary disease. That figure is {where} the "
+        "usual range of our reruns, which average {mean:.1%}, and the stack is {comparison} accurate "
+        "than logistic regression. Through no fault of the authors, missing results had been filled "
+        "with values that give away the diagnosis; without them the stack scores {honest:.1%}.",
         headline=headline,
-        where="within" if low - 0.005 <= headline <= high + 0.005 else "outside",
-        repeats=repeats,
         mean=accuracy["Stack"].mean(),
+        where="within" if low - 0.005 <= headline <= high + 0.005 else "outside",
         comparison=comparison,
-        honest=honest["accuracy"]["Stack"].mean(),
+        honest=blanked["accuracy"]["Stack"].mean(),
     )
 else:
     run.finish(
-        "Over {repeats} splits the stack is right for {mean:.1%} of test rows, with an AUC of "
-        "{auc:.3f}; always guessing the commonest class is right for {guess:.1%}. {comparison} It "
-        "beats all eight baselines in {wins} of the splits.",
-        repeats=repeats,
+        "The stack classifies {mean:.1%} of test rows correctly, against {guess:.1%} for always "
+        "guessing the commonest class, and has an AUC of {auc:.3f}. It is {comparison} accurate than "
+        "logistic regression: the difference is {versus}. It beats all eight baselines in {wins} of "
+        "{repeats} splits.",
         mean=accuracy["Stack"].mean(),
-        auc=results["auc"]["Stack"].mean(),
-        guess=means["Always the commonest class"],
+        guess=means["accuracy"]["Always the commonest class"],
+        auc=means["auc"]["Stack"],
         comparison=comparison,
+        versus=in_points(versus),
         wins=beats_all("accuracy").sum(),
+        repeats=repeats,
     )
 
 # %% [markdown] tags=["paper"]
