@@ -12,13 +12,16 @@
 # # Where the heart files come from
 
 # %% tags=["hide-input"]
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import partial
+from textwrap import fill
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MultipleLocator, PercentFormatter
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from paperlib.data.heart import CODES, FILES, SITES, label, load_heart, load_repaired, load_uci
@@ -27,7 +30,6 @@ from paperlib.evaluation.contest import contest
 from paperlib.evaluation.metrics import auc
 from paperlib.evaluation.resampling import (
     Difference,
-    Split,
     holdouts,
     paired_difference,
     repeated_folds,
@@ -52,34 +54,32 @@ output_dir: Text = ""  # Folder for results, tables and figures; empty means run
 
 # %% tags=["remove-input"]
 run = start("heart_data_lineage", globals())
+plt.rcParams.update({"font.size": 12, "axes.titlesize": 12})  # legible on a phone
 
 # %% [markdown]
 # Search for heart-disease data and you will find several files, of different sizes and under
 # different titles. They look like independent studies. This chapter traces every row of five of them
-# to its source, shows what changed on the way, and measures what those changes do to a model's score.
-# If you only want data to use, the repaired table is at the end.
+# to its source, shows what changed on the way, and measures what that does to a model's score. If you
+# only want data to use, go to [the repaired table](#the-repaired-table).
 #
 # ## The source
 #
-# In 1988 records from Cleveland, Budapest, Switzerland and Long Beach were given to the UCI Machine
-# Learning Repository {cite:p}`janosi1988`. The outcome is an angiogram's answer to one question: is a
-# major coronary artery narrowed by more than half?
+# In 1988 records from Cleveland, Budapest, Switzerland and Long Beach were given to the Machine
+# Learning Repository of the University of California, Irvine (UCI) {cite:p}`janosi1988`. The outcome
+# is an angiogram's answer to one question: is a major coronary artery narrowed by more than half?
 
-# %%
+# %% tags=["hide-input"]
 study = open_study(run, "repaired")
 records, repaired = load_uci(), load_repaired()
 unmeasured = repaired.drop(columns=["site", "disease"]).isna().groupby(repaired["site"]).mean()
-
-# %% tags=["remove-input"]
 hospitals = repaired.groupby("site")["disease"].agg(["size", "mean"])
-figure, axes = plt.subplots(figsize=(8, 4.4))
+
+figure, axes = plt.subplots(figsize=(8, 4.6))
 axes.imshow(unmeasured.T, vmin=0, vmax=1, aspect="auto")
 for (i, j), part in np.ndenumerate(unmeasured.T):
     words = "" if part == 0 else "<1%" if part < 0.01 else f"{part:.0%}"
-    axes.text(j, i, words, ha="center", va="center", c="white" if part > 0.55 else "black", size=9)
-heads = [
-    f"{site}\n{n:.0f} patients\n{ill:.0%} with disease" for site, (n, ill) in hospitals.iterrows()
-]
+    axes.text(j, i, words, ha="center", va="center", c="white" if part > 0.55 else "black")
+heads = [f"{site}\n{n:.0f} patients\n{ill:.0%} diseased" for site, (n, ill) in hospitals.iterrows()]
 axes.set_xticks(range(len(heads)), heads)
 axes.set_yticks(range(unmeasured.shape[1]), map(label, unmeasured))
 axes.tick_params(length=0, labeltop=True, labelbottom=False)
@@ -87,15 +87,17 @@ axes.spines[:].set_visible(False)
 run.figure(
     "Figure A",
     figure,
-    "The share of each hospital's patients in whom a value was not measured.",
+    "The gaps in the source: the share of each hospital's patients with no value recorded.",
     "Heat map of missing values by hospital and column: Cleveland has almost none, and the other three have many.",
 )
+
+# %% tags=["remove-input"]
 complete = repaired.dropna()
 say(
     """
-    The hospitals differ in whom they saw: disease runs from {low:.0%} to {high:.0%}. They also differ
-    in what they measured. Only {complete} of the {rows} records are complete, and {cleveland} of those
-    are Cleveland's. Both facts will matter.
+    The hospitals differ in whom they saw: the share with disease runs from {low:.0%} to {high:.0%}.
+    They also differ in what they recorded. Only {complete} of the {rows} records are complete, and
+    {cleveland} of those are Cleveland's. Both facts will matter.
     """,
     low=hospitals["mean"].min(),
     high=hospitals["mean"].max(),
@@ -107,19 +109,23 @@ say(
 # %% [markdown]
 # ## Matching row to record
 #
-# No file has patient numbers, but age, blood pressure, cholesterol, peak heart rate and ST depression
-# together are almost a fingerprint. A row fits a record if it agrees on every value that UCI recorded.
-# Nothing is approximate, and the function fails unless each row ends with exactly one record.
+# We name each file by its number of rows. Statlog is UCI's own second heart file, three come from the
+# data-sharing site Kaggle, and one was published as a combination of five collections.
+#
+# None has patient numbers, but age, blood pressure, cholesterol, peak heart rate and ST depression
+# together are almost a fingerprint. A row fits a record if it agrees exactly on every value that UCI
+# recorded, allowing for renamed categories. The matching fails unless each row ends with one record.
 
-# %% tags=["remove-input"]
+# %% tags=["remove-input", "hide-output"] mystnb={"code_prompt_show": "Show the matching function"}
 show_source(match)
 
 # %% [markdown]
-# The outcome plays no part, so it is free to test the result: matched at random, the labels would
-# agree about half the time.
+# The diagnosis plays no part, so it is free to test the result. Matched at random, a file's labels
+# would agree with UCI's about half the time.
 
 # %%
 copies = {name: trace(name) for name in FILES if name != "four_sites"}
+statlog, kaggle_303, kaggle_1025, combined, kaggle_918 = copies.values()
 
 # %% tags=["remove-input"]
 TITLES = {
@@ -135,49 +141,38 @@ def positives(copy: Trace) -> np.ndarray:
     return copy.outcome.isin([1, "Presence"]).to_numpy(int)
 
 
-census = pd.DataFrame.from_dict(
-    {
-        name: {
-            "Patients": len(set(copy.origin)),
-            "Repeated rows": len(copy.origin) - len(set(copy.origin)),
-            **records.loc[np.unique(copy.origin), "site"]
-            .value_counts()
-            .reindex(list(SITES), fill_value=0),
-            "Label agrees": np.mean(positives(copy) == copy.source["disease"]),
-        }
-        for name, copy in copies.items()
-    },
-    orient="index",
-)
-run.table("Table A", census.rename(TITLES), "Who is in each file.", {"Label agrees": ".0%"})
-links = [
-    pd.DataFrame(
-        {
-            "file": FILES[name],
-            "row": copy.X.index + 1,
-            "uci_id": copy.origin + 1,
-            "site": copy.source["site"],
-        }
-    )
+def count(copy: Trace) -> dict[str, float]:
+    sites = records.loc[np.unique(copy.origin), "site"]
+    return {
+        "Patients": len(sites),
+        "Label agrees": np.mean(positives(copy) == copy.source["disease"]),
+        "Repeated rows": len(copy.origin) - len(sites),
+        **{site: sites.eq(site).sum() for site in SITES},
+    }
+
+
+census = pd.DataFrame(map(count, copies.values()), list(copies))
+assert census["Label agrees"].isin([0, 1]).all()
+caption = "The distinct patients in each file, and their hospitals."
+run.table("Table A", census.rename(TITLES), caption, {"Label agrees": ".0%"})
+
+# %% tags=["remove-input"]
+links = pd.concat(
+    copy.source[["site"]].assign(file=FILES[name], row=copy.X.index + 1, uci_id=copy.origin + 1)
     for name, copy in copies.items()
-]
-run.download("heart_row_matches", pd.concat(links, ignore_index=True), "Download every match (CSV)")
-rows_in_all = sum(len(copy.X) for copy in copies.values())
-everyone = set().union(*(copy.origin for copy in copies.values()))
+)[["file", "row", "uci_id", "site"]]
 say(
     """
-    All {rows:,} rows find a record, and between them they hold {patients} patients. UCI has {uci}
-    records, of which {twins} repeat another in every column and count once here. In each file the
-    labels either all agree or all disagree: {clean}.
+    In each file the labels all agree or all disagree, so the matching passes its test. The {rows:,}
+    rows hold only {patients} patients. UCI has {uci} records, but {twins} repeat another in every
+    column and count once here.
     """,
-    rows=rows_in_all,
-    patients=len(everyone),
+    rows=len(links),
+    patients=links["uci_id"].nunique(),
     uci=len(records),
     twins=records.duplicated().sum(),
-    clean="the matching passes its test"
-    if census["Label agrees"].isin([0, 1]).all()
-    else "that fails",
 )
+run.download("heart_row_matches", links, "Download every match (CSV)")
 
 # %% [markdown]
 # ## The family tree
@@ -186,98 +181,89 @@ say(
 # The arrows are inferred from the rows, and say nothing of who copied from whom.
 
 # %%
-statlog, small, inflated, combined, popular = copies.values()
-twice = pd.Series(combined.origin).duplicated().to_numpy() & (
-    combined.source["site"] == "Cleveland"
-)
-
 # The 1,025 rows are the 303, repeated.
-assert set(inflated.X.itertuples(index=False)) == set(small.X.itertuples(index=False))
+assert set(kaggle_1025.X.itertuples(index=False)) == set(kaggle_303.X.itertuples(index=False))
+
 # The Cleveland patients who appear twice among the 1,190 are exactly Statlog's.
+twice = pd.Series(combined.origin).duplicated() & combined.source["site"].eq("Cleveland")
 assert sorted(combined.origin[twice]) == sorted(statlog.origin)
-# The 918 are the 1,190 without their repeats, in the same order and with the same measurements.
-assert np.array_equal(combined.X.drop_duplicates()[MEASUREMENTS], popular.X[MEASUREMENTS])
-assert np.array_equal(pd.unique(combined.origin), popular.origin)
+
+# The 918 are the 1,190 without their repeats: the same order and measurements.
+assert np.array_equal(pd.unique(combined.origin), kaggle_918.origin)
+assert np.array_equal(combined.X.drop_duplicates()[MEASUREMENTS], kaggle_918.X[MEASUREMENTS])
 
 # %% tags=["remove-input"]
 repeated = census["Repeated rows"]
 boxes = {
-    "uci": (4, 0.35, f"UCI Heart Disease\n{len(records)} records from four hospitals", BLUE),
-    "cleveland": (2.5, 1.35, f"Cleveland\n{SITES['Cleveland']} records", BLUE),
-    "others": (6.4, 1.35, f"Hungary, Switzerland, Long Beach\n{len(records) - SITES['Cleveland']} records, many with gaps", BLUE),
-    "small": (1.15, 2.6, "Kaggle 303\ntarget flipped,\ncategories renumbered", GREY),
-    "statlog": (3.35, 2.6, f"Statlog 270\n{len(statlog.X)} of the same\npatients", GREY),
-    "inflated": (1.15, 4, f"Kaggle 1,025\n{repeated['kaggle_1025']} rows are copies", RED),
-    "combined": (6.4, 2.9, f"Combined 1,190\n{combined.filled.sum().sum()} gaps filled,\n{repeated['combined_1190']} rows are copies", RED),
-    "popular": (6.4, 4, "Kaggle 918\ncopies removed, filled gaps kept", RED),
+    "uci": (4, 0.42, f"UCI Heart Disease\n{len(records)} records from four hospitals", BLUE),
+    "cleveland": (2.5, 1.5, f"Cleveland\n{SITES['Cleveland']} records", BLUE),
+    "others": (6.2, 1.5, f"Hungary, Switzerland, Long Beach\n{len(records) - SITES['Cleveland']} records, many with gaps", BLUE),
+    "small": (1.15, 2.9, "Kaggle 303\ndiagnosis reversed,\ncodes renumbered", GREY),
+    "statlog": (3.35, 2.9, f"Statlog 270\n{len(statlog.X)} of the same\npatients", GREY),
+    "inflated": (1.15, 4.2, f"Kaggle 1,025\n{repeated['kaggle_1025']} rows are copies", RED),
+    "combined": (6.2, 2.9, f"Combined 1,190\n{combined.filled.sum().sum()} gaps filled,\n{repeated['combined_1190']} rows are copies", RED),
+    "popular": (6.2, 4.2, "Kaggle 918\ncopies removed, filled gaps kept", RED),
 }  # fmt: skip
-paths = [
-    "uci cleveland small inflated",
-    "cleveland statlog combined popular",
-    "cleveland combined",
-    "uci others combined",
-]
+paths = ["uci cleveland small inflated", "cleveland statlog combined popular"]
+figure = diagram(boxes, [*paths, "cleveland combined", "uci others combined"], height=4.65)
+plt.setp(figure.axes[0].texts, size=12)
 run.figure(
     "Figure B",
-    diagram(boxes, paths, height=4.4),
-    "One collection and its five descendants. The three shaded orange inflate a model's score.",
+    figure,
+    "One collection and its five descendants. Those with filled gaps or copied rows (orange) inflate a model's score.",
     "Family tree: Cleveland gives Statlog and the Kaggle 303 file, which gives the 1,025 file; all four hospitals and Statlog give the 1,190 file, which gives the 918 file.",
 )
 
 # %% [markdown]
 # ## What changed on the way
 #
-# ### The target is flipped
-#
-# Anyone would read `target = 1` as disease. The match lets us look it up.
+# ### The diagnosis is reversed
 
 # %% tags=["remove-input"]
-diagnosis = small.source["disease"].map({0: "No disease at UCI", 1: "Disease at UCI"})
-table = pd.crosstab(small.outcome.map("target = {}".format), diagnosis).rename_axis(
-    index=None, columns=None
-)
-run.table("Table B", table, "The label in the Kaggle 303 file against the angiogram.")
+assert (kaggle_303.outcome != kaggle_303.source["disease"]).all()
 say(
     """
-    In the 303 and 1,025-row files, 1 means {meaning}. Accuracy does not notice, but sensitivity and
-    specificity change places and every odds ratio turns over. Taken at its word, the file says that
-    {with_angina:.0%} of patients with angina on exercise are ill, against {without:.0%} of those without.
+    Anyone would read `target = 1` as disease. In the 303 and 1,025-row files it means **no disease**.
+    Accuracy does not notice, but sensitivity and specificity change places and every odds ratio turns
+    over. Taken at its word, the 303-row file says that {with_angina:.0%} of patients with angina on
+    exercise are ill, against {without:.0%} of those without.
     """,
-    meaning="no disease" if census.at["kaggle_303", "Label agrees"] == 0 else "disease",
-    with_angina=small.outcome[small.X["exang"] == 1].mean(),
-    without=small.outcome[small.X["exang"] == 0].mean(),
+    with_angina=kaggle_303.outcome[kaggle_303.X["exang"] == 1].mean(),
+    without=kaggle_303.outcome[kaggle_303.X["exang"] == 0].mean(),
 )
 
 # %% [markdown]
 # ### Categories are renumbered
-#
-# The same two files use their own codes. Read with UCI's documentation, they give the wrong symptoms,
-# and two codes are not findings at all.
 
 
 # %% tags=["remove-input"]
-def meanings(column: str, copy: Trace) -> pd.Series:
+def codes_in(copy: Trace, column: str) -> pd.Series:
     """The codes that a file uses for each of UCI's values."""
-    words = {code: word for word, code in CODES.get(column, {}).items()}
-    meant = copy.source[column].map(lambda code: words.get(code, f"{code:g}"), na_action="ignore")
-    found = copy.X[column].groupby(meant.fillna("not recorded"))
+    meant = repaired[column].iloc[copy.origin].astype(object).fillna("not recorded")
+    found = copy.X[column].groupby(meant.map(lambda word: str(word).removesuffix(".0")).to_numpy())
     return found.agg(lambda codes: ", ".join(sorted(map(str, set(codes)))))
 
 
 recoded = {}
 for column in ("cp", "restecg", "slope", "thal", "ca"):
-    uci = pd.Series(CODES.get(column, {str(count): count for count in range(4)})).astype(str)
-    files = {
-        TITLES[n]: meanings(column, copies[n])
-        for n in ("kaggle_303", "combined_1190", "kaggle_918")
-        if column in copies[n].X
-    }
-    recoded[label(column)] = pd.concat({"UCI": uci, **files}, axis=1)
-run.table(
-    "Table C",
-    pd.concat(recoded),
-    "What each code stands for. The 1,025-row file shares the codes of the 303.",
+    uci = pd.Series(CODES.get(column, {str(vessels): vessels for vessels in range(4)})).astype(str)
+    having = [n for n in ("kaggle_303", "combined_1190", "kaggle_918") if column in copies[n].X]
+    files = {TITLES[name]: codes_in(copies[name], column) for name in having}
+    recoded[column] = pd.concat({"UCI": uci, **files}, axis=1)
+say(
+    """
+    The same two files use their own codes, so UCI's documentation gives the wrong findings. Typical
+    angina is {uci} at UCI and {here} here. Two codes are not findings at all: a thallium scan of {thal}
+    and a vessel count of {ca} both mean "not recorded".
+    """,
+    uci=recoded["cp"].at["typical angina", "UCI"],
+    here=recoded["cp"].at["typical angina", "Kaggle 303"],
+    **{column: recoded[column].at["not recorded", "Kaggle 303"] for column in ("thal", "ca")},
 )
+
+# %% tags=["remove-input", "hide-output"] mystnb={"code_prompt_show": "Show every code"}
+caption = "What each code stands for. The 1,025-row file shares the codes of the 303."
+run.table("Table B", pd.concat(recoded).rename(label, level=0), caption)
 
 # %% [markdown]
 # ### Zeros that mean "not measured"
@@ -285,112 +271,196 @@ run.table(
 # No living patient has a cholesterol or a blood pressure of zero. These zeros are UCI's own, and they
 # pass into the 1,190 and 918-row files, which otherwise appear to have no missing values.
 
-# %% tags=["remove-input"]
-y, cholesterol = positives(popular), popular.X["chol"]
+# %% tags=["hide-input"]
+y, site, cholesterol = positives(kaggle_918), kaggle_918.source["site"], kaggle_918.X["chol"]
 zero = cholesterol == 0
-figure, axes = plt.subplots(figsize=(8, 2.7))
 CLASSES = {"No disease": (0, BLUE), "Disease": (1, ORANGE)}
-for title, (k, colour) in CLASSES.items():
-    axes.hist(
-        cholesterol[y == k],
-        np.arange(-10, 620, 20),
-        histtype="stepfilled",
-        fc=(colour, 0.4),
-        ec=colour,
-        label=title,
-    )
+
+
+def histograms(axes: Axes, values: pd.Series, bins: np.ndarray) -> None:
+    for title, (k, colour) in CLASSES.items():
+        style = {"histtype": "stepfilled", "fc": (colour, 0.4), "ec": colour, "label": title}
+        axes.hist(values[y[values.index] == k], bins, **style)
+
+
+figure, axes = plt.subplots(figsize=(8, 2.7))
+histograms(axes, cholesterol, np.arange(-10, 620, 20))
 axes.set(xlabel=label("chol"), ylabel="Patients")
 axes.legend()
 run.figure(
     "Figure C",
     figure,
-    "Cholesterol in the 918-row file.",
+    "Cholesterol in the 918-row file. The spike at zero is patients with no measurement.",
     "Histogram of cholesterol by outcome, with a tall spike at zero that is mostly patients with disease.",
 )
+
+# %% tags=["remove-input"]
 say(
     """
-    Cholesterol is 0 in {zeros} rows ({where}), and blood pressure in {pressure}. Of the former,
-    {ill:.0%} have disease. So cholesterol correlates with disease at {before:+.2f} as published, and
-    at {after:+.2f} where it was measured.
+    Blood pressure is 0 in {pressure} row and cholesterol in {zeros} ({where}), of whom {ill:.0%} have
+    disease. So cholesterol seems to protect the heart: it correlates with disease at {before:+.2f} as
+    published, but at {after:+.2f} where it was measured.
     """,
+    pressure=(kaggle_918.X["trestbps"] == 0).sum(),
     zeros=zero.sum(),
-    where=listing(
-        f"{n} from {site}" for site, n in popular.source.loc[zero, "site"].value_counts().items()
-    ),
-    pressure=(popular.X["trestbps"] == 0).sum(),
+    where=listing(f"{n} from {name}" for name, n in site[zero].value_counts().items()),
     ill=y[zero].mean(),
     before=np.corrcoef(cholesterol, y)[0, 1],
     after=np.corrcoef(cholesterol[~zero], y[~zero])[0, 1],
 )
 
 # %% [markdown]
-# ### Statlog is no external test
+# ## Measuring the damage
 #
-# It is tempting to train on Cleveland and validate on Statlog. But every Statlog row is a Cleveland
-# patient, so that tests a model on its own training rows. Here it is beside two real tests.
+# To see what a fault is worth, we need models to try it on. We use logistic regression, and the stack
+# and eight baselines that [Mahmud 2023](mahmud2023_stacking.ipynb) describes, the baselines on
+# standardised columns. Each gets two scores: {term}`accuracy`, and {term}`AUC`, which runs from 0.5 for
+# a guess to 1 for a perfect ranking of patients. A point is 1% of accuracy or 0.01 of AUC.
 
 
-# %%
+# %% tags=["hide-input"]
 def models(state: int) -> dict[str, Pipeline]:
-    """The stack of Mahmud 2023, its eight baselines on scaled columns, and logistic regression."""
     stack = make_pipeline(Encoder(categories="ordinal"), make_stack(state))
-    return {"Stack": stack, "Logistic regression": make_logistic()} | make_baselines(
-        state, "standard"
-    )
-
-
-def one_split(X: pd.DataFrame, y: np.ndarray, names: Sequence[str], task: tuple) -> pd.Series:
-    state, split = task
-    chosen = {name: model for name, model in models(state).items() if name in names}
-    return 100 * contest(chosen, X, y, split, state)[["accuracy", "auc"]].unstack()
-
-
-def scored(
-    X: pd.DataFrame, y: np.ndarray, splits: list[Split], names: Sequence[str]
-) -> pd.DataFrame:
-    """Accuracy and AUC in points, with splits down and models across."""
-    X = X.astype({column: "category" for column in X if column in CODES})
-    return pd.DataFrame(run.map(partial(one_split, X, y, names), enumerate(splits, seed), "splits"))
+    baselines = make_baselines(state, "standard")
+    return {"Stack": stack, "Logistic regression": make_logistic(), **baselines}
 
 
 ALL, THREE = list(models(seed)), ["Stack", "Logistic regression", "LightGBM"]
 
-# %% tags=["hide-input"]
+
+def one_split(X: pd.DataFrame | Callable, y: np.ndarray, names: list, task: tuple) -> pd.Series:
+    state, split = task
+    X = X(state) if callable(X) else X
+    X = X.astype({column: "category" for column in X if column in CODES})
+    chosen = {name: model for name, model in models(state).items() if name in names}
+    return 100 * contest(chosen, X, y, split, state)[["accuracy", "auc"]].unstack()
+
+
+def scored(X: pd.DataFrame | Callable, y: np.ndarray, splits: list, names: list) -> pd.DataFrame:
+    """Scores in points, with splits down. A function `X` draws a table for each split's seed."""
+    return pd.DataFrame(run.map(partial(one_split, X, y, names), enumerate(splits, seed), "splits"))
+
+
+# %% tags=["remove-input"]
+SCORES = {"accuracy": "Accuracy", "auc": "AUC"}
+
+
+def gains(a: pd.DataFrame, b: pd.DataFrame) -> pd.Series:
+    return pd.Series({key: paired_difference(a[key], b[key], test_size) for key in a})
+
+
+def with_interval(gap: Difference) -> str:
+    return f"{gap.mean:+z.1f} ({gap.low:+z.1f}\xa0to\xa0{gap.high:+z.1f})"
+
+
+def span(points: pd.Series) -> str:
+    return f"{points.min():z.1f} to {points.max():z.1f}"
+
+
+def tabulate(name: str, arms: dict[str, pd.DataFrame], file: str) -> None:
+    """Each arm's mean scores, and the second arm's gain over the first."""
+    sound, faulty, *_ = arms.values()
+    table = pd.DataFrame({title: arm.mean() for title, arm in arms.items()})
+    table.insert(2, "Difference", gains(faulty, sound).map(with_interval))
+    caption = f"{file}: points out of 100 over {len(sound)} splits, with 95% intervals."
+    run.table(name, table.rename(SCORES).rename_axis([None, None]), caption, ".1f")
+
+
+def plot_arms(arms: dict[str, pd.DataFrame]) -> Figure:
+    """A row for each model, joining its mean score in each arm."""
+    means = pd.DataFrame({title: arm.mean() for title, arm in arms.items()}) / 100
+    ranked = means.loc["accuracy"].iloc[:, 0].sort_values().index
+    figure, panels = plt.subplots(1, 2, figsize=(8, 3.9), sharey=True)
+    for axes, (score, title) in zip(panels, SCORES.items(), strict=True):
+        points = means.loc[score].loc[ranked]
+        axes.hlines(ranked, points.min(axis=1), points.max(axis=1), color=GREY, lw=1)
+        for arm, marker, colour in zip(arms, "oDx", (GREEN, RED, "black"), strict=False):
+            axes.plot(points[arm], ranked, marker, color=colour, label=arm)
+        axes.set_xlabel(title)
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 5, 10]))
+    panels[0].xaxis.set_major_formatter(PercentFormatter(1, 0))
+    shared_legend(figure)
+    return figure
+
+
+# %% [markdown]
+# ### Statlog is no external test
+#
+# It is tempting to train on Cleveland and validate on Statlog. But every Statlog row is a Cleveland
+# patient, so that tests a model on its own training rows. Here it is beside two real tests:
+# {term}`cross-validation` within Cleveland, and the other hospitals.
+
+# %%
 cleveland, elsewhere = np.split(np.arange(len(study.y)), [SITES["Cleveland"]])
+folds = repeated_folds(study.y[cleveland], max(1, repeats // 25), 5, seed)
 tests = {
     "Statlog": [(cleveland, statlog.origin)],
-    "Cleveland patients held out": repeated_folds(
-        study.y[cleveland], max(1, repeats // 25), 5, seed
-    ),
-    "The other three hospitals": [(cleveland, elsewhere)],
+    "Unseen Cleveland patients": folds,
+    "Other hospitals": [(cleveland, elsewhere)],
 }
-table = pd.DataFrame(
-    {
-        name: scored(study.X, study.y, splits, THREE)["auc"].mean() / 100
-        for name, splits in tests.items()
-    }
-)
-run.table(
-    "Table D",
-    table,
-    "AUC of models trained on Cleveland, by where they are tested. The other hospitals' gaps get Cleveland's median or commonest value.",
-)
+found = {name: scored(study.X, study.y, splits, THREE) for name, splits in tests.items()}
+
+# %% tags=["remove-input"]
+table = pd.DataFrame({name: points["auc"].mean() / 100 for name, points in found.items()})
+caption = "AUC of models trained on Cleveland, by where they are tested. Gaps get the training patients' median or commonest value."
+run.table("Table C", table, caption)
 say(
-    "The better a model memorises, the better Statlog makes it look. {model} has an AUC of {:.3f} "
-    "there, {:.3f} on unseen Cleveland patients, and {:.3f} at the other hospitals.",
+    "Statlog rewards memory. {model} has an AUC of {:.3f} there, {:.3f} on unseen Cleveland patients, "
+    "and {:.3f} at the other hospitals.",
     *table.loc[table["Statlog"].idxmax()],
     model=table["Statlog"].idxmax(),
 )
 
 # %% [markdown]
-# ## The label leak
+# ## Filled gaps give away the diagnosis
 #
 # The source is full of gaps, and the 1,190 and 918-row files have none. Since every row is matched, we
-# know exactly which cells were filled in.
+# know exactly which cells were filled in. A fair filling would know nothing of the diagnosis beyond
+# what the patient's other results say.
 
-# %%
-filled = popular.filled.loc[:, popular.filled.any()]
+# %% tags=["hide-input"]
+filled = kaggle_918.filled.loc[:, kaggle_918.filled.any()]
 touched = filled.any(axis=1).to_numpy()
+yes_no = {0: "No", 1: "Yes", "N": "No", "Y": "Yes"}
+worded = kaggle_918.X.assign(
+    fbs=kaggle_918.X["fbs"].map(yes_no), exang=kaggle_918.X["exang"].map(yes_no)
+)
+
+figure, panels = plt.subplots(2, 4, figsize=(8, 4.4), sharex="col", width_ratios=[4, 3, 3, 4])
+for column, (above, below) in zip(["slope", "fbs", "exang", "oldpeak"], panels.T, strict=True):
+    for axes, rows in {above: ~filled[column], below: filled[column]}.items():
+        if column == "oldpeak":
+            histograms(axes, worded.loc[rows, column], np.arange(-1.25, 4.5, 0.3))
+        else:
+            counts = pd.crosstab(worded[column], y, rows, aggfunc="sum")
+            counts.set_axis(list(CLASSES), axis=1).plot.bar(ax=axes, width=0.8, rot=0, legend=False)
+        axes.tick_params(labelsize="small")
+    below.set_xlabel(fill(label(column), 16))
+panels[0, 0].set_ylabel("Recorded\n(patients)")
+panels[1, 0].set_ylabel("Filled in\n(patients)")
+shared_legend(figure)
+run.figure(
+    "Figure D",
+    figure,
+    "Four columns of the 918-row file: values that the hospitals recorded (above) and values filled in later (below).",
+    "Where values were recorded, patients with and without disease overlap. Where they were filled in, the two never share a value.",
+)
+
+# %% tags=["remove-input"]
+rule = (kaggle_918.X["slope"] != "Up") == y
+say(
+    """
+    {rows} of the {total} patients have at least one filled cell. Take the rule "disease, unless the ST
+    segment slopes up". It is right for {real:.0%} of the {measured} patients whose slope was recorded,
+    and for {right} of the {count} whose slope was filled in. No test is that good.
+    """,
+    rows=touched.sum(),
+    total=len(y),
+    real=rule[~filled["slope"]].mean(),
+    measured=(~filled["slope"]).sum(),
+    right=rule[filled["slope"]].sum(),
+    count=filled["slope"].sum(),
+)
 
 
 # %% tags=["remove-input"]
@@ -403,8 +473,8 @@ def held(values: pd.Series) -> str:
 
 
 def separation(column: str, rows: pd.Series) -> float:
-    """The AUC of one column on some rows, with categories in order of their measured risk."""
-    values, known = popular.X[column], ~filled[column]
+    """The AUC of one column on some rows, with categories in order of their recorded risk."""
+    values, known = kaggle_918.X[column], ~filled[column]
     if column in CODES:
         values = values.map(pd.Series(y)[known].groupby(values[known]).mean())
     direction = 1 if auc(y[known], values[known]) > 0.5 else -1
@@ -414,358 +484,297 @@ def separation(column: str, rows: pd.Series) -> float:
 order = filled.sum().sort_values(ascending=False, kind="stable").index
 table = pd.DataFrame(
     {
-        "Cells filled": filled[column].sum(),
-        "Value without disease": held(popular.X.loc[filled[column] & (y == 0), column]),
-        "Value with disease": held(popular.X.loc[filled[column] & (y == 1), column]),
+        "Filled with, if no disease": held(worded.loc[filled[column] & (y == 0), column]),
+        "Filled with, if disease": held(worded.loc[filled[column] & (y == 1), column]),
         "AUC where filled": separation(column, filled[column]),
         "AUC where recorded": separation(column, ~filled[column]),
     }
     for column in order
 ).set_index(order.map(label))
-run.table(
-    "Table E",
-    table,
-    "The filled cells of the 918-row file, with counts in brackets. An AUC of 1 means that the column alone gives the outcome.",
-    {"AUC where filled": ".2f", "AUC where recorded": ".2f"},
-)
-
-# %% tags=["remove-input"]
-figure, panels = plt.subplots(2, 4, figsize=(8, 4), sharex="col")
-for column, pair in zip(["slope", "fbs", "exang", "oldpeak"], panels.T, strict=True):
-    for axes, (name, rows) in zip(
-        pair, {"Recorded": ~filled[column], "Filled in": filled[column]}.items(), strict=True
-    ):
-        for title, (k, colour) in CLASSES.items():
-            values = popular.X.loc[rows & (y == k), column]
-            if column in CODES:
-                counts = values.value_counts().reindex(sorted(set(popular.X[column])), fill_value=0)
-                axes.bar(
-                    np.arange(len(counts)) + 0.4 * k - 0.2, counts, 0.4, color=colour, label=title
-                )
-                axes.set_xticks(range(len(counts)), counts.index)
-            else:
-                axes.hist(
-                    values,
-                    np.arange(-1.25, 4.5, 0.3),
-                    histtype="stepfilled",
-                    fc=(colour, 0.4),
-                    ec=colour,
-                )
-        if column == "slope":
-            axes.set_ylabel(f"{name}\n(patients)")
-    pair[1].set_xlabel(label(column), size=8.5)
-shared_legend(figure)
-run.figure(
-    "Figure D",
-    figure,
-    "Four columns of the 918-row file: values that the hospitals recorded (above) and values filled in later (below).",
-    "Where values were recorded, patients with and without disease overlap. Where they were filled in, the two never share a value.",
-)
-rule = (popular.X["slope"] != "Up") == y
-say(
-    """
-    {rows} of the {total} patients have at least one filled cell. Take the rule "disease, unless the ST
-    slope is Up". It is right for {real:.1%} of the {measured} patients whose slope was measured, and
-    for {right} of the {count} whose slope was filled in. No test is that good.
-
-    This is what filling gaps separately for each class would produce, although the rows cannot tell
-    us how it was done. A new patient's gaps cannot be filled that way, because the diagnosis is what
-    we are trying to find.
-    """,
-    rows=touched.sum(),
-    total=len(y),
-    real=rule[~filled["slope"]].mean(),
-    measured=(~filled["slope"]).sum(),
-    right=rule[filled["slope"]].sum(),
-    count=filled["slope"].sum(),
-)
+caption = "Every filled column, with the number of cells in brackets. An AUC of 1 means that the column alone gives the diagnosis. Zeros count as recorded."
+run.table("Table D", table, caption, ".2f")
 
 # %% [markdown]
-# ### What it is worth
+# Filling the gaps separately for the ill and the well would produce this, although the rows cannot tell
+# us how it was done. It is a {term}`leak`. A new patient's gaps cannot be filled that way, because the
+# diagnosis is what we are trying to find.
 #
-# We score ten models twice. The second time the filled cells are blank, and each training set fills
-# them with its own median or commonest value. Everything else stays as it was: the rows, the splits,
-# the seeds, the encoding, even the zeros.
+# ### What the leak is worth
+#
+# We score the ten models twice. The second time the filled cells are blank, and each training set
+# fills them with its own median or commonest value. Everything else stays as it was: the rows, the
+# splits, the seeds, even the zeros.
 
 # %%
 splits = holdouts(y, repeats, test_size, seed)
-blanked = popular.X.mask(popular.filled)
-as_published, without_leak = scored(popular.X, y, splits, ALL), scored(blanked, y, splits, ALL)
-
-
-# %% tags=["hide-input"]
-def gains(a: pd.DataFrame, b: pd.DataFrame) -> pd.Series:
-    return pd.Series({key: paired_difference(a[key], b[key], test_size) for key in a})
-
-
-def with_interval(gap: Difference) -> str:
-    return f"{gap.mean:+z.1f} ({gap.low:+z.1f}\xa0to\xa0{gap.high:+z.1f})"
-
-
-def before_and_after(arms: dict[str, pd.DataFrame], gain: str) -> pd.DataFrame:
-    """Each arm's mean scores, and the first arm's gain over the second."""
-    first, second, *_ = arms.values()
-    table = pd.DataFrame({name: arm.mean() for name, arm in arms.items()}).rename_axis([None, None])
-    table.insert(2, gain, gains(first, second).map(with_interval))
-    return pd.concat({"Accuracy": table.loc["accuracy"], "AUC": table.loc["auc"]})
-
-
-def span(points: pd.Series) -> str:
-    return f"{points.min():z.1f} to {points.max():z.1f}"
-
-
-arms = {"Published": as_published, "Blanked": without_leak}
-run.table(
-    "Table F",
-    before_and_after(arms, "Leak"),
-    f"The 918-row file, in points out of 100 over {repeats} splits. The 95% intervals allow for the splits' overlap.",
-    ".1f",
-)
-for name in ALL:
-    for arm, found in arms.items():
-        run.metrics[f"{name}, {arm.lower()}"] = (found.mean().xs(name, level=1) / 100).to_dict()
+blanked = kaggle_918.X.mask(kaggle_918.filled)
+as_published, without_leak = scored(kaggle_918.X, y, splits, ALL), scored(blanked, y, splits, ALL)
 
 # %% tags=["remove-input"]
-figure, panels = plt.subplots(1, 2, figsize=(8, 3.7), sharey=True)
-ranked = as_published["accuracy"].mean().sort_values().index
-for axes, (score, title) in zip(
-    panels, {"accuracy": "Accuracy", "auc": "AUC"}.items(), strict=True
-):
-    before, after = (found[score].mean()[ranked] / 100 for found in arms.values())
-    axes.hlines(ranked, after, before, color=GREY, lw=1)
-    axes.plot(after, ranked, "o", color=GREEN, label="Filled cells blanked")
-    axes.plot(before, ranked, "D", color=RED, label="As published")
-    axes.set_xlabel(title)
-panels[0].xaxis.set_major_locator(MultipleLocator(0.05))
-panels[0].xaxis.set_major_formatter(PercentFormatter(1, 0))
-shared_legend(figure)
+arms = {"Filled cells blanked": without_leak, "As published": as_published}
 run.figure(
     "Figure E",
-    figure,
-    "Each model's mean score on the 918-row file, with and without the filled cells.",
+    plot_arms(arms),
+    f"The 918-row file with and without its filled cells: each model's mean over {repeats} splits.",
     "For each of ten models, a line joins its score without the filled cells to its score as published.",
 )
-leak = (as_published - without_leak).mean()
-logistic = make_logistic()
-right = np.full((repeats, len(y)), np.nan)
-for row, (train, test) in zip(right, splits, strict=True):
-    row[test] = (
-        logistic.fit(popular.X.iloc[train], y[train]).predict(popular.X.iloc[test]) == y[test]
-    )
-best = as_published["accuracy"].mean().nlargest(5)
+for name in ALL:
+    for arm, points in {"published": as_published, "blanked": without_leak}.items():
+        run.metrics[f"{name}, {arm}"] = (points.mean().xs(name, level=1) / 100).to_dict()
+
+# %% tags=["remove-input", "hide-output"] mystnb={"code_prompt_show": "Show the scores and intervals"}
+tabulate("Table E", arms, "The 918-row file")
+
+
+# %% tags=["remove-input"]
+def right_by_group(X: pd.DataFrame) -> list[float]:
+    """Logistic regression's accuracy for the patients with a filled cell, and for the rest."""
+    right = np.full((repeats, len(y)), np.nan)
+    for row, (train, test) in zip(right, splits, strict=True):
+        row[test] = make_logistic().fit(X.iloc[train], y[train]).predict(X.iloc[test]) == y[test]
+    return [np.nanmean(right[:, rows]) for rows in (touched, ~touched)]
+
+
+leak = gains(as_published, without_leak)
+worth = leak.map(lambda gain: gain.mean)
 say(
     """
     The filled cells are worth {accuracy} points of accuracy and {auc} of AUC, depending on the model.
-    For scale, the five most accurate models lie within {spread:.1f} points of each other. On the file
-    as published, logistic regression is right for {touched:.0%} of the patients with a filled cell and
-    {others:.0%} of the rest.
+    For {sure} of the 10, the 95% interval of the gain in accuracy lies above zero. For scale, the five
+    most accurate models lie within {spread:.1f} points of each other.
+
+    For patients with a filled cell, blanking takes logistic regression's accuracy from {before[0]:.1%}
+    to {after[0]:.1%}. For the rest it goes from {before[1]:.1%} to {after[1]:.1%}.
     """,
-    accuracy=span(leak["accuracy"]),
-    auc=span(leak["auc"]),
-    spread=np.ptp(best),
-    touched=np.nanmean(right[:, touched]),
-    others=np.nanmean(right[:, ~touched]),
+    accuracy=span(worth["accuracy"]),
+    auc=span(worth["auc"]),
+    sure=sum(gain.low > 0 for gain in leak["accuracy"]),
+    spread=np.ptp(as_published["accuracy"].mean().nlargest(5)),
+    before=right_by_group(kaggle_918.X),
+    after=right_by_group(blanked),
 )
 
 # %% [markdown]
-# ### Is it the label, or the hospital?
+# ### Is it the diagnosis, or the hospital?
 #
 # There is an innocent explanation to rule out. A gap hints at which hospital a patient attended, and the
 # hospital predicts disease. Perhaps the filled values only pass that on.
 
 # %% tags=["hide-input"]
-site = popular.source["site"]
-flags = filled.add_suffix(" missing").astype(float)
-half = splits[: max(2, repeats // 2)]
-clues = {"gaps": flags.assign(zero=zero.astype(float)), "site": site.to_frame()}
-alone = {
-    name: scored(X, y, half, THREE[1:2])["auc"].mean().item() / 100 for name, X in clues.items()
-}
-guessed = (
-    scored(clues["gaps"], pd.factorize(site)[0], half[:10], THREE[1:2])["accuracy"].mean().item()
-    / 100
-)
+flags, half = filled.add_suffix(" missing").astype(float), splits[: max(2, repeats // 2)]
+clues, logistic = flags.assign(zero=zero.astype(float)), ["Logistic regression"]
 say(
     "The explanation has some force. From the gaps and zeros alone, logistic regression names the "
-    "hospital of {guessed:.0%} of patients and predicts disease with an AUC of {gaps:.2f}. The "
-    "hospital alone gives {site:.2f}.",
-    guessed=guessed,
-    **alone,
+    "hospital of {:.0f}% of patients and predicts disease with an AUC of {:.2f}. The hospital alone "
+    "gives {:.2f}.",
+    scored(clues, pd.factorize(site)[0], half[:10], logistic)["accuracy"].mean().item(),
+    scored(clues, y, half, logistic)["auc"].mean().item() / 100,
+    scored(site.to_frame(), y, half, logistic)["auc"].mean().item() / 100,
 )
 
 # %% [markdown]
-# Two controls separate the explanations. One hands the hospital and the pattern of gaps to the models
-# openly, so that the filled values have nothing innocent left to add. The other shuffles the filled
-# values among the filled cells of each hospital, which keeps everything about them except whose they
-# are.
+# Two controls separate the explanations. The first shuffles the filled values within each hospital,
+# afresh for every split. That keeps everything about them except whose they are.
 
 
 # %%
 def shuffled(state: int) -> pd.DataFrame:
-    rng, X = np.random.default_rng(state), popular.X.copy()
+    rng, X = np.random.default_rng(state), kaggle_918.X.copy()
     for column, rows in filled.items():
         X.loc[rows, column] = X.loc[rows, column].groupby(site).transform(rng.permutation)
     return X
 
 
+# %% [markdown]
+# The second tells the models the hospital and the pattern of gaps openly, so that the filled values
+# have nothing innocent left to add.
+
+# %%
 versions = {
+    "shuffled": shuffled,
     "gaps": blanked.join(flags),
     "site": blanked.join(site),
     "both": blanked.join(flags).join(site),
-    "published, both": popular.X.join(flags).join(site),
+    "published, both": kaggle_918.X.join(flags).join(site),
 }
 found = {name: scored(X, y, half, THREE) for name, X in versions.items()}
-# A fresh shuffle for each split, so that no one lucky shuffle decides.
-found["shuffled"] = pd.DataFrame(
-    run.map(
-        lambda task: one_split(shuffled(task[0]), y, THREE, task), enumerate(half, seed), "shuffles"
-    )
-)
 
 # %% tags=["remove-input"]
-published, blank = (arm.loc[: len(half) - 1, found["both"].columns] for arm in arms.values())
+blank, published = (arm.loc[: len(half) - 1, found["both"].columns] for arm in arms.values())
 contrasts = {
-    "Filled values, against blanks": gains(published, blank),
-    "Filled values, against the same values shuffled": gains(published, found["shuffled"]),
-    "Filled values, with hospital and gaps known": gains(found["published, both"], found["both"]),
-    "Knowing the gaps": gains(found["gaps"], blank),
-    "Knowing the hospital": gains(found["site"], blank),
-    "Knowing the gaps, with the hospital known": gains(found["both"], found["site"]),
+    "Filled values, against blanks": (published, blank),
+    "Filled values, against shuffled": (published, found["shuffled"]),
+    "Filled values, if hospital and gaps known": (found["published, both"], found["both"]),
+    "Knowing the gaps": (found["gaps"], blank),
+    "Knowing the hospital": (found["site"], blank),
+    "Knowing the gaps, if hospital known": (found["both"], found["site"]),
 }
-table = pd.DataFrame(contrasts).map(with_interval)
-table = pd.concat({"Accuracy": table.loc["accuracy"].T, "AUC": table.loc["auc"].T}).rename_axis(
-    columns=None
+added = pd.DataFrame({name: gains(*pair) for name, pair in contrasts.items()})
+figure, axes = plt.subplots(figsize=(8, 4.2))
+for place, (name, marker) in enumerate(zip(THREE, "oDs", strict=True)):
+    mean, _, high = np.transpose(added.loc["accuracy", name].tolist())
+    rows = np.arange(len(contrasts)) + 0.22 * (place - 1)
+    axes.errorbar(mean, rows, xerr=high - mean, fmt=marker, label=name)
+axes.axvline(0, color=GREY, lw=1)
+axes.set_yticks(range(len(contrasts)), [name.replace(", ", ",\n") for name in contrasts])
+axes.set(xlabel="Points of accuracy added", ylim=(len(contrasts) - 0.5, -0.5))
+shared_legend(figure)
+run.figure(
+    "Figure F",
+    figure,
+    f"What each kind of information adds to three models, over {len(half)} splits, with 95% intervals.",
+    "For three models, the gain in accuracy from the filled values under each control, and from knowing the gaps or the hospital.",
 )
-run.table(
-    "Table G",
-    table,
-    f"What each kind of information adds, in points over {len(half)} splits, with 95% intervals.",
-)
-net, innocent = (found["published, both"] - found["both"]).mean(), (found["both"] - blank).mean()
+
+# %% tags=["remove-input", "hide-output"] mystnb={"code_prompt_show": "Show the numbers, and the same for AUC"}
+table = pd.concat({title: added.loc[score].T.map(with_interval) for score, title in SCORES.items()})
+run.table("Table F", table, f"Points added over {len(half)} splits, with 95% intervals.")
+
+# %% tags=["remove-input"]
+net = (found["published, both"] - found["both"])["accuracy"].mean()
 say(
     """
-    Knowing both the hospital and the gaps adds {innocent} points of accuracy. With both already known,
-    the filled values still add {net}. {verdict}
+    Knowing both the hospital and the gaps changes accuracy by {innocent} points. With both already
+    known, the filled values add {net}. {verdict}
     """,
-    innocent=span(innocent["accuracy"]),
-    net=span(net["accuracy"]),
-    verdict="So most of the gain is the label, not the hospital."
-    if (net["accuracy"] > (published - blank).mean()["accuracy"] / 2).all()
+    innocent=span((found["both"] - blank)["accuracy"].mean()),
+    net=span(net),
+    verdict="So most of the gain comes from the diagnosis, not the hospital."
+    if (net > (published - blank)["accuracy"].mean() / 2).all()
     else "So for some model the hospital explains half of the gain or more.",
 )
 
 # %% [markdown]
-# ### The 1,190-row file
+# ## Copied patients
 #
-# This file has the same filled cells, and repeated patients too. To measure the leak alone, we keep a
-# patient's copies on one side of each split. An ordinary split by rows then shows both faults at once.
-
-# %%
-quarter, outcome = max(2, repeats // 4), positives(combined)
-by_patient = holdouts(outcome, quarter, test_size, seed, groups=combined.origin)
-larger = {
-    "Published": scored(combined.X, outcome, by_patient, ALL),
-    "Blanked": scored(combined.X.mask(combined.filled), outcome, by_patient, ALL),
-    "Split by rows": scored(combined.X, outcome, holdouts(outcome, quarter, test_size, seed), ALL),
-}
+# When a patient has several rows, an ordinary split by rows puts copies on both sides. The model is
+# then tested on patients whom it has already met.
+#
+# ### The 1,025-row file
 
 # %% tags=["remove-input"]
-run.table(
-    "Table H",
-    before_and_after(larger, "Leak"),
-    f"The 1,190-row file, in points over {quarter} splits.",
-    ".1f",
-)
-means = pd.DataFrame({name: arm["accuracy"].mean() for name, arm in larger.items()})
-winner = means["Split by rows"].idxmax()
-say(
-    "Here the leak is worth {leak} points of accuracy. Split by rows, the best model is {winner}, at "
-    "{rows:.1f}%. With neither fault it scores {clean:.1f}%.",
-    leak=span(means["Published"] - means["Blanked"]),
-    winner=winner,
-    rows=means.at[winner, "Split by rows"],
-    clean=means.at[winner, "Blanked"],
-)
-
-# %% [markdown]
-# ## The copies in the 1,025-row file
-
-# %% tags=["remove-input"]
-outcome = positives(inflated)
+quarter, outcome = max(2, repeats // 4), positives(kaggle_1025)
 by_row = holdouts(outcome, quarter, test_size, seed)
-appearances = pd.Series(inflated.origin).value_counts().value_counts().sort_index()
-absent = np.setdiff1d(cleveland, small.origin)
+appearances = pd.Series(kaggle_1025.origin).value_counts().value_counts().sort_index()
+met = [
+    np.isin(kaggle_1025.origin[test], kaggle_1025.origin[train]).mean() for train, test in by_row
+]
 say(
     """
     The 303-row file has {patients} of Cleveland's patients: {absent} is absent and {twice} appears
-    twice. The 1,025-row file lists those same patients again and again: {counts}. After an ordinary
-    split, {seen:.0%} of test rows are also training rows.
+    twice. The 1,025-row file lists those same patients again and again: {counts}. After a split by
+    rows, {seen:.0%} of test rows are also training rows.
     """,
     patients=census.at["kaggle_303", "Patients"],
-    absent=len(absent),
+    absent=len(np.setdiff1d(cleveland, kaggle_303.origin)),
     twice=repeated["kaggle_303"],
     counts=listing(f"{n} of them {times} times" for times, n in appearances.items()),
-    seen=np.mean(
-        [np.isin(inflated.origin[test], inflated.origin[train]).mean() for train, test in by_row]
-    ),
+    seen=np.mean(met),
 )
 
 # %% [markdown]
 # To isolate that, we hold out whole patients and test on one row of each. Then we test on the very
-# same rows again, after letting their copies into the training set. Copies of the training patients
-# stay either way, which handicaps the stack: they cross its inner folds, so it learns to trust
-# whichever of its parts memorises.
+# same rows again, after letting their copies into the training set.
 
 # %%
-first = ~pd.Series(inflated.origin).duplicated().to_numpy()
-by_patient = holdouts(outcome, quarter, test_size, seed, groups=inflated.origin)
+first = ~pd.Series(kaggle_1025.origin).duplicated().to_numpy()
+by_patient = holdouts(outcome, quarter, test_size, seed, groups=kaggle_1025.origin)
 apart = [(train, test[first[test]]) for train, test in by_patient]
 mixed = [(np.setdiff1d(np.arange(len(outcome)), test), test) for _, test in apart]
-designs = {"Copies seen": mixed, "Copies apart": apart, "Split by rows": by_row}
-copied = {name: scored(inflated.X, outcome, design, ALL) for name, design in designs.items()}
+designs = {"Unseen patients": apart, "Copies let in": mixed, "Split by rows": by_row}
+copied = {name: scored(kaggle_1025.X, outcome, design, ALL) for name, design in designs.items()}
 
 # %% tags=["remove-input"]
-run.table(
-    "Table I",
-    before_and_after(copied, "Gain"),
-    f"The 1,025-row file, in points over {quarter} splits.",
-    ".1f",
+run.figure(
+    "Figure G",
+    plot_arms(copied),
+    f"The 1,025-row file with and without copies of the test patients in training: means over {quarter} splits.",
+    "For each of ten models, a line joins its score on unseen patients to its scores when their copies are in the training set.",
 )
-means = pd.DataFrame({name: arm["accuracy"].mean() for name, arm in copied.items()})
-gain = means["Copies seen"] - means["Copies apart"]
+
+# %% tags=["remove-input", "hide-output"] mystnb={"code_prompt_show": "Show the scores and intervals"}
+tabulate("Table G", copied, "The 1,025-row file")
+
+# %% tags=["remove-input"]
+unseen, seen, by_rows = (arm["accuracy"].mean() for arm in copied.values())
+gain = seen - unseen
 say(
     """
     The copies are worth {gain} points of accuracy: least to {least} and most to {most}. They reward
     memory, so they can change which model wins. Split by rows, {fake} leads with {fake_score:.1f}%. On
-    patients it has never seen it scores {fake_real:.1f}%, and the lead is held by {real} with
-    {real_score:.1f}%.
+    unseen patients it scores {fake_real:.1f}%, and the highest mean is {real}'s {real_score:.1f}%.
     """,
     gain=span(gain),
     least=gain.idxmin(),
     most=gain.idxmax(),
-    fake=means["Split by rows"].idxmax(),
-    fake_score=means["Split by rows"].max(),
-    fake_real=means.at[means["Split by rows"].idxmax(), "Copies apart"],
-    real=means["Copies apart"].idxmax(),
-    real_score=means["Copies apart"].max(),
+    fake=by_rows.idxmax(),
+    fake_score=by_rows.max(),
+    fake_real=unseen[by_rows.idxmax()],
+    real=unseen.idxmax(),
+    real_score=unseen.max(),
+)
+
+# %% [markdown]
+# Copies of the training patients stay in every design, here and below. That handicaps the stack: they
+# cross its inner folds, so it learns to trust whichever of its parts memorises.
+#
+# ### The 1,190-row file
+#
+# This file has both faults: the filled cells, and Statlog's copies of Cleveland patients. Blanking
+# those cells removes the first, and splitting by patient removes the second.
+
+# %%
+outcome = positives(combined)
+by_row = holdouts(outcome, quarter, test_size, seed)
+by_patient = holdouts(outcome, quarter, test_size, seed, groups=combined.origin)
+larger = {
+    "Neither fault": scored(combined.X.mask(combined.filled), outcome, by_patient, ALL),
+    "Filled cells": scored(combined.X, outcome, by_patient, ALL),
+    "Filled cells and copies": scored(combined.X, outcome, by_row, ALL),
+}
+
+# %% tags=["remove-input"]
+run.figure(
+    "Figure H",
+    plot_arms(larger),
+    f"The 1,190-row file as its two faults are added: means over {quarter} splits.",
+    "For each of ten models, a line joins its score with neither fault, with the filled cells, and with the copies too.",
+)
+
+# %% tags=["remove-input", "hide-output"] mystnb={"code_prompt_show": "Show the scores and intervals"}
+tabulate("Table H", larger, "The 1,190-row file")
+
+# %% tags=["remove-input"]
+neither, leaky, both = (arm["accuracy"].mean() for arm in larger.values())
+say(
+    """
+    Here {here:.0%} of rows have a filled cell, against {there:.0%} in the 918-row file, and the leak is
+    worth {leak} points of accuracy. Used as published and split by rows, the file gives {winner} a
+    leading {both:.1f}%. With neither fault it scores {neither:.1f}%.
+    """,
+    here=combined.filled.any(axis=1).mean(),
+    there=touched.mean(),
+    leak=span(leaky - neither),
+    winner=both.idxmax(),
+    both=both.max(),
+    neither=neither[both.idxmax()],
 )
 
 # %% [markdown]
 # ## The repaired table
 #
 # This table has every UCI record once, with its hospital. Codes are spelt out, `disease` is 1 for
-# disease, and whatever was not measured is empty, the impossible zeros included. Nothing is filled in.
+# disease, and whatever was not recorded is empty, the impossible zeros included. Nothing is filled in.
+
 
 # %% tags=["remove-input"]
-run.download("heart_repaired", repaired, "Download the repaired table (CSV)")
-
-
 def values_of(column: pd.Series) -> str:
     if column.dtype == "category":
         return ", ".join(column.cat.categories)
     return f"{column.min():g} to {column.max():g}"
 
 
+run.download("heart_repaired", repaired, "Download the repaired table (CSV)")
 dictionary = pd.DataFrame(
     {
         "Meaning": repaired.columns.map(label),
@@ -774,7 +783,9 @@ dictionary = pd.DataFrame(
     }
 ).rename_axis("Column")
 dictionary.loc["disease", "Values"] = "1 if a major artery is narrowed by more than half, else 0"
-run.table("Table J", dictionary, "The data dictionary.")
+run.table(
+    "Table I", dictionary, f"Its columns, and how many of the {len(repaired)} rows lack each."
+)
 listed = load_heart("four_sites")["dataset"].replace({"VA Long Beach": "Long Beach"})
 say(
     """
@@ -789,32 +800,27 @@ say(
 )
 
 # %% [markdown]
-# In Python it is one call:
-#
-# ```python
-# from paperlib.data.heart import load_repaired
-#
-# table = load_repaired()
-# ```
-#
-# Fill its gaps inside each training fold, and never by class. To learn how a model travels, leave out
-# one hospital at a time, as [the comparison of methods](compare_methods.ipynb) does. The
-# [data page](../book/data.md) gives the credit that the collectors ask for, and the terms.
+# Fill its gaps from the training patients alone, and never by diagnosis. To learn how a model travels,
+# leave out one hospital at a time, as [the comparison of methods](compare_methods.ipynb) does. The
+# [data page](../book/data.md) shows how to load it in Python, and gives the terms and the credit that
+# the collectors ask for.
 
 # %% tags=["remove-input"]
 run.finish(
-    "Five popular heart files hold {rows:,} rows but only {patients} patients, all from one collection "
-    "at UCI. In the 918 and 1,190-row files, missing values were filled with ones that follow the "
-    "diagnosis, which adds {leak} points to a model's accuracy on the former. In the 303 and 1,025-row "
-    "files the target is flipped, and copies in the latter add up to {copies:.0f} points.",
-    rows=rows_in_all,
-    patients=len(everyone),
-    leak=span(leak["accuracy"]),
+    "Five popular heart-disease files look like separate studies, but all draw on the same {patients} "
+    "patients. In two, missing test results were filled with values that give away the diagnosis, "
+    "lifting accuracy on the 918-row file by about {leak:.0f} percentage points. In two others the "
+    "diagnosis is coded backwards, and one of them repeats its patients, lifting accuracy by as much "
+    "as {copies:.0f} points.",
+    patients=links["uci_id"].nunique(),
+    leak=worth["accuracy"].median(),
     copies=gain.max(),
 )
 
 # %% [markdown]
 # ## Rerun it
+#
+# This doubles the number of splits and draws different ones:
 #
 # ```bash
 # paperlib run heart_data_lineage -p repeats 200 -p seed 1
