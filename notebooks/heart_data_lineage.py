@@ -56,7 +56,6 @@ output_dir: Text = ""  # Folder for results, tables and figures; empty means run
 
 # %% tags=["remove-input"]
 run = start("heart_data_lineage", globals())
-plt.rcParams.update({"font.size": 12, "axes.titlesize": 12})  # legible on a phone
 
 # %% [markdown]
 # Search for heart-disease data and you will find several files, of different sizes and under
@@ -76,7 +75,7 @@ records, repaired = load_uci(), load_repaired()
 unmeasured = repaired.drop(columns=["site", "disease"]).isna().groupby(repaired["site"]).mean()
 hospitals = repaired.groupby("site")["disease"].agg(["size", "mean"])
 
-figure, axes = plt.subplots(figsize=(8, 4.6))
+figure, axes = plt.subplots(figsize=(6.8, 3.9))
 axes.imshow(unmeasured.T, vmin=0, vmax=1, aspect="auto")
 for (i, j), part in np.ndenumerate(unmeasured.T):
     words = "" if part == 0 else "<1%" if part < 0.01 else f"{part:.0%}"
@@ -208,7 +207,6 @@ boxes = {
 }  # fmt: skip
 paths = ["uci cleveland small inflated", "cleveland statlog combined popular"]
 figure = diagram(boxes, [*paths, "cleveland combined", "uci others combined"], height=4.65)
-plt.setp(figure.axes[0].texts, size=12)
 run.figure(
     "Figure B",
     figure,
@@ -285,7 +283,7 @@ def histograms(axes: Axes, values: pd.Series, bins: np.ndarray) -> None:
         axes.hist(values[y[values.index] == k], bins, **style)
 
 
-figure, axes = plt.subplots(figsize=(8, 2.7))
+figure, axes = plt.subplots(figsize=(6.8, 2.3))
 histograms(axes, cholesterol, np.arange(-10, 620, 20))
 axes.set(xlabel=label("chol"), ylabel="Patients")
 axes.legend()
@@ -372,7 +370,7 @@ def plot_arms(arms: dict[str, pd.DataFrame]) -> Figure:
     """A row for each model, joining its mean score in each arm."""
     means = pd.DataFrame({title: arm.mean() for title, arm in arms.items()}) / 100
     ranked = means.loc["accuracy"].iloc[:, 0].sort_values().index
-    figure, panels = plt.subplots(1, 2, figsize=(8, 3.9), sharey=True)
+    figure, panels = plt.subplots(1, 2, figsize=(6.8, 3.3), sharey=True)
     for axes, (score, title) in zip(panels, SCORES.items(), strict=True):
         points = means.loc[score].loc[ranked]
         axes.hlines(ranked, points.min(axis=1), points.max(axis=1), color=GREY, lw=1)
@@ -428,7 +426,7 @@ worded = kaggle_918.X.assign(
     fbs=kaggle_918.X["fbs"].map(yes_no), exang=kaggle_918.X["exang"].map(yes_no)
 )
 
-figure, panels = plt.subplots(2, 4, figsize=(8, 4.4), sharex="col", width_ratios=[4, 3, 3, 4])
+figure, panels = plt.subplots(2, 4, figsize=(6.8, 3.7), sharex="col", width_ratios=[4, 3, 3, 4])
 for column, (above, below) in zip(["slope", "fbs", "exang", "oldpeak"], panels.T, strict=True):
     for axes, rows in {above: ~filled[column], below: filled[column]}.items():
         if column == "oldpeak":
@@ -612,7 +610,7 @@ contrasts = {
     "Knowing the gaps, if hospital known": (found["both"], found["site"]),
 }
 added = pd.DataFrame({name: gains(*pair) for name, pair in contrasts.items()})
-figure, axes = plt.subplots(figsize=(8, 4.2))
+figure, axes = plt.subplots(figsize=(6.8, 3.6))
 for place, (name, marker) in enumerate(zip(THREE, "oDs", strict=True)):
     mean, _, high = np.transpose(added.loc["accuracy", name].tolist())
     rows = np.arange(len(contrasts)) + 0.22 * (place - 1)

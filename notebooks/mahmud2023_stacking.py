@@ -107,7 +107,6 @@ output_dir: Text = ""  # Folder for results, tables and figures; empty means run
 
 # %% tags=["remove-input"]
 run = start("mahmud2023_stacking", globals())
-plt.rcParams.update({"font.size": 12, "axes.titlesize": 12})  # legible on a phone
 
 # %% [markdown] tags=["paper"]
 # ## What the paper did
@@ -209,7 +208,6 @@ steps = {
     "score": (6.95, 1.5, "Score the\npredictions", GREEN),
 }
 figure = diagram(steps, ["table train fit predict score", "table test predict"], height=1.95)
-plt.setp(figure.axes[0].texts, size=12)
 run.figure(
     "Figure 1",
     figure,
@@ -282,7 +280,7 @@ def edges(column: pd.Series, count: int = 20) -> np.ndarray:
 
 def grid(names: list[str], height: float = 2) -> tuple[Figure, dict[str, Axes]]:
     across, down = min(3, len(names)), math.ceil(len(names) / 3)
-    figure = plt.figure(figsize=(8, 0.4 + height * down))
+    figure = plt.figure(figsize=(6.8, 0.3 + 0.85 * height * down))
     return figure, {
         name: figure.add_subplot(down, across, place, title=fill(named(name), 18))
         for place, name in enumerate(names, 1)
@@ -393,7 +391,7 @@ def clouds(axes: Axes, across: pd.Series, up: pd.Series) -> None:
 
 measures, chosen = first(5, measured)
 if side := max(0, len(measures) - 1):
-    figure = plt.figure(figsize=(8, 3.5 + side))
+    figure = plt.figure(figsize=(6.8, 3 + 0.85 * side))
     for (j, across), (i, up) in combinations(enumerate(measures), 2):
         axes = figure.add_subplot(side, side, (i - 1) * side + j + 1)
         clouds(axes, X[across], X[up])
@@ -456,7 +454,6 @@ steps = {
 }
 paths = [f"train {base} meta" for base in ("forest", "bayes", "tree")]
 figure = diagram(steps, [*paths, "meta final call", "test refit new call"], height=3.45)
-plt.setp(figure.axes[0].texts, size=12)
 run.figure(
     "Figure 4",
     figure,
@@ -553,7 +550,7 @@ if not run.paper:
 correlation = pd.concat([X[correlated].rename(columns=named), indicators], axis=1).corr()
 if numeric:
     size = 12 if len(correlation) < 9 else 90 / len(correlation)
-    figure, axes = plt.subplots(figsize=(8, 2.6 + 0.32 * len(correlation)))
+    figure, axes = plt.subplots(figsize=(6.8, 2.2 + 0.27 * len(correlation)))
     axes.imshow(correlation, cmap=DIVERGING, vmin=-1, vmax=1, aspect="auto")
     for (i, j), r in np.ndenumerate(correlation):
         text, colour = "–" if np.isnan(r) else f"{r:z.2f}", "white" if abs(r) > 0.6 else "black"
@@ -718,7 +715,7 @@ def beats_all(score: str) -> pd.Series:
 
 
 printed = run.claims.table("Table 2")["Accuracy"] if run.paper else None
-figure, axes = plt.subplots(figsize=(8, 4.8))
+figure, axes = plt.subplots(figsize=(6.8, 4.1))
 plot_reruns(axes, accuracy, printed)
 axes.set_xlabel("Test patients classified correctly (accuracy)")
 axes.xaxis.set_major_formatter(PercentFormatter(1, None if np.ptp(accuracy.values) < 0.1 else 0))
@@ -822,7 +819,7 @@ nested = [
 ]
 curves = rerun(nine, study, nested, apparent=True).set_axis(np.repeat(amounts, 5))
 
-figure, panels = plt.subplots(3, 3, figsize=(8, 6.4), sharex=True, sharey=True)
+figure, panels = plt.subplots(3, 3, figsize=(6.8, 5.4), sharex=True, sharey=True)
 lines = {"Training rows": ("f1_apparent", ORANGE, "s--"), "Test fold": ("f1_weighted", BLUE, "o-")}
 for axes, model in zip(panels.flat, accuracy, strict=True):
     for title, (score, colour, style) in lines.items():
@@ -1235,7 +1232,12 @@ if run.paper:
 # %% tags=["remove-input"]
 if run.paper:
     low, high = accuracy["Stack"].quantile([0.025, 0.975])
-    run.results["headline"] = ["t2_svm_accuracy", "t2_lightgbm_accuracy", "t2_stack_accuracy"]
+    scores_shown = {
+        "t2_svm_accuracy": "Support vector machine",
+        "t2_lightgbm_accuracy": "LightGBM",
+        "t2_stack_accuracy": "Stack of four models",
+    }
+    run.results |= {"headline": list(scores_shown), "headline_labels": scores_shown}
     run.finish(
         "The paper reports that four models, stacked together, predict heart failure with "
         "{headline:.0%} accuracy, though its data record coronary disease. That figure is {where} the "

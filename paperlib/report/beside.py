@@ -73,15 +73,14 @@ def anchor(claim: Record) -> str:
 
 def _grid(claims: list[Record], ours: str) -> str:
     columns = list(dict.fromkeys(claim["column"] for claim in claims))
-    # What every cell of a large table would repeat is said once, in the key.
-    verdicts = {claim["verdict"] for claim in claims}
-    alike = verdicts == {"not_checkable"} or (len(verdicts) == 1 and len(claims) > MANY)
+    # A table that is wholly unchecked says so once, and not in each of its cells.
+    unchecked = all(claim["verdict"] == "not_checkable" for claim in claims)
     rows: dict[str, dict[str, str]] = {}
     for claim in claims:
         lines = [f"<b>{escape(printed_text(claim))}</b>"]
         if claim["ours"] is not None:
             lines.append(f"{ours} " * (len(columns) <= WIDE) + ours_html(claim))
-        shown = claim | {"verdict": None} if alike else claim
+        shown = claim | {"verdict": None} if unchecked else claim
         if len(claims) > MANY:
             lines[0] += DAGGER * (claim["arithmetic"] == "inconsistent")
             shown = shown | {"arithmetic": None}
@@ -95,11 +94,11 @@ def _grid(claims: list[Record], ours: str) -> str:
     )
     return (
         f'<div class="scroll"><table class="beside"><thead><tr><th></th>{head}</tr></thead>'
-        f'<tbody>{body}</tbody></table></div><p class="key">{_key(claims, ours, alike)}</p>'
+        f'<tbody>{body}</tbody></table></div><p class="key">{_key(claims, ours, unchecked)}</p>'
     )
 
 
-def _key(claims: list[Record], ours: str, alike: bool) -> str:
+def _key(claims: list[Record], ours: str, unchecked: bool) -> str:
     key = ["Printed values are in <b>bold</b>."]
     if any(claim["ours"] is not None for claim in claims):
         key.append(f"The values under them are {ours}.")
@@ -107,8 +106,8 @@ def _key(claims: list[Record], ours: str, alike: bool) -> str:
         key.append("Brackets hold the central 95% of reruns, after their mean.")
     if any(claim["percentile"] is not None for claim in claims):
         key.append("The percentile places the printed value among the reruns.")
-    if alike and (verdict := claims[0]["verdict"]):
-        key.append(f"Every cell is {_badge(verdict)}.")
+    if unchecked:
+        key.append(f"Every cell is {_badge('not_checkable')}.")
     checked = [claim["arithmetic"] for claim in claims if claim["arithmetic"]]
     if checked and len(claims) > MANY:
         passed = f"The arithmetic is consistent in {checked.count('consistent')} of {len(checked)}"

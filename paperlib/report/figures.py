@@ -20,7 +20,7 @@ SEQUENTIAL, DIVERGING = "Blues", "RdBu_r"
 # For column names in scripts that matplotlib's own font lacks.
 WIDER_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
 STYLE: dict[Any, Any] = {
-    "figure.figsize": (8, 3.6),
+    "figure.figsize": (6.4, 3.2),  # narrow enough for its text to be read on a phone
     "figure.constrained_layout.use": True,
     "font.size": 10,
     "axes.titlesize": 10.5,

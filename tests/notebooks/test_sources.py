@@ -39,3 +39,16 @@ def test_a_shared_parameter_means_one_thing(key):
     assert (
         len({str(declared(name)[key]) for name in catalogue.names() if key in declared(name)}) == 1
     )
+
+
+@each_notebook
+def test_cells_are_short_enough_to_read(name):
+    for cell in clean_notebook(name).cells:
+        tags = set(cell.metadata.get("tags", []))
+        if (
+            cell.cell_type == "code"
+            and "parameters" not in tags
+            and "import start" not in cell.source
+        ):
+            limit = 40 if tags & {"hide-input", "remove-input", "remove-cell"} else 12
+            assert sum(map(bool, cell.source.splitlines())) <= limit, cell.source
