@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from pathlib import Path
+from zipfile import ZipFile
 
 import pandas as pd
 import pyarrow as pa
@@ -123,14 +124,23 @@ def workbook_cells(path: Path, sheet: str, borrowed: bool, max_rows: int) -> pd.
                 f"{path.name} has the sheets {quoted(*book.sheet_names, most=20)}. "
                 "Name the one that holds the table with `sheet`."
             )
-        page = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+        if open_document := path.suffix.lower() == ".ods":
+            _refuse_merged_rows(path)
+        page = book.get_sheet_by_name(name, load_merged_cells=not open_document)
         check_size(page.height - 1, page.width, max_rows)
         rows = [[as_text(cell) for cell in row] for row in page.to_python(skip_empty_area=False)]
-        for (top, left), (bottom, _) in page.merged_cell_ranges or ():
+        for (top, left), (bottom, _) in [] if open_document else page.merged_cell_ranges:
             # A cell merged downwards, such as a site beside its patients, holds for each row.
             for row in rows[top + 1 : bottom + 1]:
                 row[left : left + 1] = rows[top][left : left + 1]
     return pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype="str")
+
+
+def _refuse_merged_rows(path: Path) -> None:
+    """calamine cannot say which cells an .ods file merges, so they would be read as missing."""
+    with ZipFile(path) as archive:
+        if re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")):
+            raise InputError(f"{path.name} has cells merged across rows. Save it as .xlsx.")
 
 
 def typed_table(path: Path, max_rows: int) -> pd.DataFrame:

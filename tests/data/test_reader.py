@@ -1,3 +1,5 @@
+from zipfile import ZipFile
+
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -90,6 +92,27 @@ def test_merged_cells_hold_for_each_row(tmp_path):
     table = CLEAN.sort_values("ill").set_index(["ill", "site"])
     table.to_excel(tmp_path / "book.xlsx")
     assert read_table(tmp_path / "book.xlsx")["ill"].tolist() == ["No"] * 3 + ["Yes"] * 3
+
+
+def write_open_document(path, rows_spanned):
+    def cell(value):
+        span = f'table:number-rows-spanned="{rows_spanned}"'
+        text = f"<text:p>{value}</text:p>"
+        return f'<table:table-cell office:value-type="string" {span}>{text}</table:table-cell>'
+
+    rows = [list(CLEAN), *CLEAN.astype(object).fillna("NA").to_numpy()]
+    body = "".join(f"<table:table-row>{''.join(map(cell, r))}</table:table-row>" for r in rows)
+    with ZipFile(path, "w") as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest/>")
+        file.writestr("content.xml", f'<table:table table:name="Cohort">{body}</table:table>')
+    return path
+
+
+def test_an_open_document_is_read_unless_it_merges_rows(tmp_path):
+    assert_frame_equal(read_table(write_open_document(tmp_path / "plain.ods", 1)), CLEAN)
+    with pytest.raises(InputError, match="merged across rows"):
+        read_table(write_open_document(tmp_path / "merged.ods", 12))
 
 
 def test_a_workbook_of_several_tables_needs_a_sheet(tmp_path):

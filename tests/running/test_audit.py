@@ -14,7 +14,7 @@ def test_the_command_names_faults_and_prints_names_as_text(tmp_path):
     )
     text = " ".join(result.output.split())
     assert result.exit_code == 0
-    assert "Left out of the models: '[red]x[/red] [2J'" in text
+    assert "Left out: '[red]x[/red] [2J'" in text
     assert "Copies stay in one fold" in text
     assert "Say which is the event" in text
     assert "'age'" not in text
