@@ -63,7 +63,8 @@ def place(claim: dict) -> str:
 #
 # Most of these papers report one random split of their patients, or one run of
 # {term}`cross-validation`. Another split would give another number. So we rerun each experiment
-# many times, and ask whether the printed score lies among the results.
+# many times, and ask whether the printed score lies among the results. If it does, it is *within
+# chance*. The scores are {term}`accuracy` and {term}`AUC`, and for both, higher is better.
 
 
 # %% tags=["remove-input"]
@@ -248,7 +249,7 @@ outcomes = [
 ]
 run.finish(
     "We reran {papers} papers on predicting heart disease. The score of the paper's own method\n\n"
-    "{outcomes}\n\nWe also tried all their methods on the same patients. {comparison}",
+    "{outcomes}\n\nWe also tried all their methods on one set of patients. {comparison}",
     papers=len(papers),
     outcomes=Prose("\n".join(outcomes)),
     comparison=Prose(re.split(r"(?<=\.) ", chapters["compare_methods"]["summary"])[0]),
