@@ -136,9 +136,9 @@ run = start("alkusaem2024_metropolis", globals())
 # ## The method
 #
 # The method {cite:p}`alkusaem2024` starts from a prior, a belief about each coefficient
-# $\beta_j$ before any patient is seen. Ours is normal around zero, with standard deviation $\tau$
-# (`prior_sd`). Multiplying it by the probability of the observed outcomes gives the
-# {term}`posterior`:
+# $\beta_j$ before any patient is seen. The paper's is normal, with its centre and spread left open.
+# We centre it on zero, with standard deviation $\tau$ (`prior_sd`). Multiplying it by the
+# probability of the observed outcomes gives the {term}`posterior`:
 #
 # $$
 # p(\beta \mid y) \propto \prod_j e^{-\beta_j^2 / 2\tau^2} \prod_i \frac{1}{1 + e^{-s_i x_i \cdot \beta}}.
@@ -442,8 +442,8 @@ if run.paper:
         of its outcomes 1. The text also speaks of five uniform variables; with those and no
         intercept, the share is {also:.1%}.
 
-        The paper does not give its prior, and a tight one near the true values would also narrow
-        the intervals. But its classical estimates use no prior, and all lie within {miss:.2f} of the
+        The paper does not say how tight its prior is, and a tight one near the true values would also
+        narrow the intervals. But its classical estimates use no prior, and all lie within {miss:.2f} of the
         truth. At the largest size, that happens in {close[0]} of our {count} logistic samples and in
         {close[1]} of the {count} linear ones.
         """,
@@ -596,8 +596,9 @@ if run.paper:
     run.claims.answer("exang_thalach", with_rate["exang"] < 0)
     run.beside(
         "Figure 2",
-        f"What the paper reads from it. Of {len(tests)} pairs, {significant} are significant, but "
-        f"the strongest correlation is {max(abs(test.statistic) for test in tests):.2f} in size.",
+        f"What the paper reads from it. Of {len(tests)} pairs, {significant} are significant after "
+        "allowing for so many tests, but the strongest correlation is "
+        f"{max(abs(test.statistic) for test in tests):.2f} in size.",
     )
 
 # %% tags=["hide-input"]
@@ -622,7 +623,7 @@ else:
         figure.colorbar(mesh, label="Rows")
         axes.set(title=f"{study.target}: {study.classes[k]}"[:45], xlabel=across[:45])
     panels[0].set_ylabel(up[:45])
-    caption = "The two most finely measured predictors, in bins so that no single row is drawn."
+    caption = "The most finely measured predictors, with the rows counted in bins."
 run.figure(
     "Figure 3", figure, caption, "One predictor against another, in a panel for each outcome."
 )
@@ -723,13 +724,16 @@ if not run.paper:
         "Table 1",
         pd.DataFrame(estimates, coefficients),
         f"Log-odds of {study.classes[1]} per standard deviation, with 95% credible limits from the "
-        "second sampler." + ("" if exists else " No single maximum-likelihood estimate exists."),
+        "second sampler."
+        + " No single maximum-likelihood estimate exists." * (not exists)
+        + " The limits treat related rows as independent, so they may be too narrow."
+        * (study.folds is not None),
     )
     run.figure(
         "Figure 1",
         histograms(pooled, coefficients[:12]),
         f"The posterior of the {'first 12 ' * (len(coefficients) > 12)}coefficients, in log-odds "
-        "per standard deviation. A histogram clear of zero marks a clear association.",
+        "per standard deviation. A histogram clear of zero suggests an association.",
         "A histogram of posterior draws for each coefficient, with its mean marked.",
     )
 
@@ -1023,8 +1027,7 @@ gap = lead_over("Classical logistic", "Test accuracy")
 # %% tags=["remove-input"]
 leads = {
     score: {
-        rival: "{:+z.1f} ({:+z.1f} to {:+z.1f})".format(*lead_over(rival, score))
-        for rival in RIVALS
+        rival: f"{lead_over(rival, score):+z.1f}".replace("95% interval ", "") for rival in RIVALS
     }
     for score in ("Test accuracy", "AUC")
 }

@@ -867,7 +867,7 @@ if sites:
         shifts = pick(away.table(shifts, together=True), level)
         low, high = shifts.query("low > 0").index, shifts.query("high < 0").index
         faults = [
-            f"too {way} at {listing(where)}"
+            f"too {way} for {listing(where)}"
             for way, where in [("low", low), ("high", high)]
             if len(where)
         ]

@@ -109,8 +109,8 @@ claims = run.claims
 # %% [markdown]
 # ## The method
 #
-# With few patients and many predictors, ordinary logistic regression fits its own patients
-# perfectly and fails on new ones. This paper {cite:p}`huang2025` meets that problem in grading
+# With few patients and many predictors, ordinary logistic regression can fit its own patients
+# perfectly and fail on new ones. This paper {cite:p}`huang2025` meets that problem in grading
 # heart failure. Its remedy is a *prior*: a belief, stated in advance, that huge effects are
 # unlikely. The method has three steps.
 #
@@ -361,19 +361,20 @@ if run.paper:
     )
 else:
     run.table("Table 4", weights.to_frame("Weight"), "The entropy weights, which sum to 1.", ".4f")
-say(
-    """
-    A weight changes neither a predictor's correlations nor the classical model's predictions. It
-    does tighten the prior, whose standard deviation is {sd:g} for every coefficient. On a scaled
-    and weighted input, that lets {top} shift the log-odds by about {most:.2f} across its whole
-    range, and {bottom} by {least:.2f}.
-    """,
-    sd=prior_sd,
-    top=in_words(weights.idxmax()),
-    most=prior_sd * weights.max(),
-    bottom=in_words(weights.idxmin()),
-    least=prior_sd * weights.min(),
-)
+if len(weights) > 1:
+    say(
+        """
+        A weight changes neither a predictor's correlations nor the classical model's predictions.
+        It does tighten the prior, whose standard deviation is {sd:g} for every coefficient. On a
+        scaled and weighted input, that lets {top} shift the log-odds by about {most:.2f} across its
+        whole range, and {bottom} by {least:.2f}.
+        """,
+        sd=prior_sd,
+        top=in_words(weights.idxmax()),
+        most=prior_sd * weights.max(),
+        bottom=in_words(weights.idxmin()),
+        least=prior_sd * weights.min(),
+    )
 
 # %% [markdown]
 # ## Rank correlations
@@ -527,6 +528,8 @@ CONTRASTS = [f"{name} against {study.classes[-1]}" for name in CLASSES[:-1]]
 if K == 2:
     CONTRASTS = [f"{CLASSES[1]} against {study.classes[0]}"]
 estimate = pd.DataFrame(np.nan, TERMS, CONTRASTS)
+too_sure = " These treat related rows as independent, so they may understate the uncertainty."
+too_sure *= study.folds is not None
 if kind == "none":
     start_at = np.column_stack([classical.intercept_, classical.coef_])[: K - 1]
     fitted = logit.fit(start_at.ravel(), disp=False)
@@ -550,7 +553,8 @@ if run.paper:
 elif kind == "none":
     errors = pd.DataFrame(fitted.bse, TERMS, CONTRASTS).map(" ({:.2f})".format)
     table = estimate.map("{:.2f}".format) + errors
-    run.table("Table 5", table, f"Classical log-odds on {inputs} inputs, with standard errors.")
+    caption = f"Classical log-odds on {inputs} inputs, with standard errors.{too_sure}"
+    run.table("Table 5", table, caption)
 
 # %% [markdown]
 # A {term}`confusion matrix` counts patients by their true class and by the class that the model
@@ -842,6 +846,7 @@ else:
         exhibit,
         pd.DataFrame(cells.T, TERMS, CONTRASTS),
         f"Posterior means of the log-odds on {inputs} inputs, with 95% credible intervals."
+        + too_sure
         + " Multiply a slope by its weight for the effect across that predictor's range."
         * (inputs == "weighted"),
     )
@@ -851,7 +856,7 @@ else:
 #
 # Each class gets three scores between 0 and 1. Its {term}`recall` is the share of its patients that
 # the model finds, its {term}`precision` is how often the model is right when it names that class,
-# and {term}`F1` blends the two.
+# and {term}`F1` blends the two. A class that is tested but never named, or the reverse, scores 0.
 
 # %% tags=["remove-input"]
 ours = on_splits["Bayesian"]
@@ -891,9 +896,10 @@ else:
     run.table(exhibit, table, "Test patients in the average split, by true class.", ",.1f")
 
 # %% tags=["remove-input"]
-recalls = pd.DataFrame(ours["recall"], columns=study.classes).mean().dropna()
+counts = pd.DataFrame(ours["matrices"].sum(axis=0), study.classes)
+recalls = (np.diag(counts) / counts.sum(axis=1)).dropna()
 found = listing(f"{recall:.0%} of class {name}" for name, recall in recalls.items())
-say("In the average split, the model finds {}.", found)
+say("Over all the splits, the model finds {}.", found)
 
 # %% [markdown]
 # ### Cross-validation
@@ -1044,7 +1050,7 @@ rows = {}
 for design, found, gaps in [("splits", per_split, split_leads), ("folds", per_fold, fold_leads)]:
     rows[f"Accuracy, {design}"] = found.mean().map("{:.1%}".format).to_dict()
     rows[f"Bayesian's lead, {design}"] = {
-        rival: "{:+.1f} ({:+.1f} to {:+.1f})".format(*gap) for rival, gap in gaps.items()
+        rival: f"{gap:+.1f}".replace("95% interval ", "") for rival, gap in gaps.items()
     }
 rows["AUC, folds"] = {model: f"{found['auc']:.3f}" for model, found in run.metrics.items()}
 caption = "Mean test scores. Leads are in percentage points, with 95% intervals."
@@ -1250,7 +1256,7 @@ if run.paper:
     lead = paired_difference(100 * spreads[LIKELY], 100 * likely_classical["accuracy"], test_size)
     say(
         """
-        **The printed accuracy {is_} within chance under the reading that the evidence favours:**
+        **The printed test accuracy {is_} within chance under the reading that the evidence favours:**
         the reconstruction, scaled only. There the model's lead over the classical one, in points,
         is {lead:+.1f}. In cross-validation it averages {folds:.1%}, and its best round reaches
         {best:.1%}, against the printed {printed:.1%}.
@@ -1565,10 +1571,10 @@ if run.paper:
         scores {base:.0%}. To measure an accuracy like the printed one to within five points would
         take about {needed:.0f} test patients.
 
-        So these {n} patients can show that the classical fit breaks down, and that a prior repairs
-        it. They can point to an association that deserves a larger study, such as that with {top}.
-        They cannot measure a classifier well enough to choose between two, or to guide a patient's
-        care.
+        So these {n} patients can show that the classical fit breaks down, and that a prior keeps
+        its coefficients finite. They can point to an association that deserves a larger study, such
+        as that with {top}. They cannot measure a classifier well enough to choose between two, or
+        to guide a patient's care.
         """,
         right=printed_test.trace(),
         tested=tested,
@@ -1576,7 +1582,7 @@ if run.paper:
         base=sizes.max() / len(y),
         needed=round(reported * (1 - reported) * (stats.norm.isf(0.025) / 0.05) ** 2, -1),
         n=len(y),
-        top=in_words(strength.idxmax()),
+        top=in_words(NAME[strongest]),
     )
 else:
     _, least, most = limits(sound["Bayesian, weighted"]["Accuracy"])

@@ -19,7 +19,7 @@ from typing import Literal
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from paperlib import InputError, LogisticModel, LogisticRFECV
 from paperlib.claims.arithmetic import fit_matrices
@@ -40,7 +40,7 @@ from paperlib.report.opening import bundled_study, open_study
 from paperlib.report.text import say, show_source
 from paperlib.running.notebook import start
 from paperlib.running.parameters import Count, Jobs, Names, Positive, Seed, Several, Text, Whole
-from paperlib.words import listing
+from paperlib.words import counted, listing
 
 Scaling = Literal["standard", "range", "none"]
 Average = Literal["positive", "macro", "weighted"]
@@ -310,7 +310,7 @@ run.figure(
 
 # %%
 marks = sorted({0, steps, *np.geomspace(1, 10 * steps, 40).round().astype(int)})
-journeys = rerun(study, splits_of(study, repeats)[: max(1, repeats // 5)], scaling, marks)
+journeys = rerun(study, splits_of(study, repeats)[: max(folds, repeats // 5)], scaling, marks)
 
 # %% tags=["hide-input"]
 ranked = "Proposed" if keep_dropped else "Proposed, other features"  # with every feature in use
@@ -329,6 +329,7 @@ for axes, curve in zip(panels, curves.values(), strict=True):
         axes.plot(curve[model], dashes, color=colour, lw=2, label=name)
     axes.axvline(steps, color="black", lw=0.6)
     axes.set_xscale("symlog", linthresh=1, linscale=0.4)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set(xlabel="Steps of training", xlim=(0, marks[-1]))
 panels[0].set_ylabel("Training loss")
 panels[1].set_ylabel("Test accuracy")
@@ -398,10 +399,10 @@ run.figure(
     f"Bar chart of how often RFECV keeps each feature, led by {listing(shown.index[:3])}.",
 )
 say(
-    "RFECV keeps between {least} and {most} of the {count} features, with a median of {median:.0f}.",
+    "RFECV keeps between {least} and {most} of the {count}, with a median of {median:.0f}.",
     least=kept.sum(axis=1).min(),
     most=kept.sum(axis=1).max(),
-    count=kept.shape[1],
+    count=counted(kept.shape[1], "feature"),
     median=kept.sum(axis=1).median(),
 )
 
@@ -446,7 +447,7 @@ other_scaling = "none" if scaling != "none" else "standard"
 readings = {
     "As in Table 1": accuracy,
     f"{budgets[0]:,} steps": by_repeat(fits, mark=0),
-    f"Scaling: {other_scaling} ({few} repeats)": by_repeat(
+    f"Scaling: {other_scaling} ({counted(few, 'repeat')})": by_repeat(
         rerun(study, splits_of(study, few), other_scaling, [steps])
     ),
     "Eliminated features " + ("removed" if keep_dropped else "kept"): other_features,
@@ -455,7 +456,7 @@ readings = {
 }
 for name, alternative in study.alternatives().items():
     found = rerun(alternative, splits_of(alternative, few), scaling, [steps])
-    readings[f"{name} ({few} repeats)"] = by_repeat(found)
+    readings[f"{name} ({counted(few, 'repeat')})"] = by_repeat(found)
 if run.paper:
     kaggle = bundled_study("kaggle_303")
     kaggle_fits = rerun(kaggle, splits_of(kaggle, repeats), scaling, [steps])
@@ -547,7 +548,8 @@ if run.paper:
 # %% tags=["remove-input"]
 opening = (
     "Logistic regression started from a ranking of the features is right for {ours:.1%} of held-out "
-    "patients. Started from zero it is right for {baseline:.1%}, a gap that {chance}. "
+    "patients, where always guessing the commoner class scores {guess:.1%}. Started from zero it is "
+    "right for {baseline:.1%}, and its gap to the ranked start {chance}. "
 )
 if run.paper:
     labels = {
@@ -567,6 +569,7 @@ run.finish(
     printed=printed["Accuracy"] if run.paper else None,
     ours=accuracy["Proposed"].mean(),
     baseline=accuracy["Baseline"].mean(),
+    guess=per_fold["Always the commoner class"].mean(),
     chance=chance,
     head_start=head_start,
 )
