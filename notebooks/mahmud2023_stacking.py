@@ -74,7 +74,7 @@ from paperlib.report.opening import bundled_study, open_study
 from paperlib.report.text import prose, say, show_source
 from paperlib.running.notebook import start
 from paperlib.running.parameters import Count, Jobs, Names, Seed, Several, Share, Text, Whole
-from paperlib.words import listing
+from paperlib.words import counted, listing
 
 Inputs = Literal["probabilities", "labels"]
 Encoding = Literal["ordinal", "onehot"]
@@ -200,7 +200,7 @@ if max(neighbours, 5) > min(len(train) for train, _ in splits):
 
 # %% tags=["remove-input"]
 steps = {
-    "table": (1, 0.95, f"{len(y):,} rows,\n{X.shape[1]} predictors\nas numbers", GREY),
+    "table": (1, 0.95, f"{len(y):,} rows,\n{counted(X.shape[1], 'predictor')}\nas numbers", GREY),
     "train": (3.1, 0.42, f"Training part\n{trained:,} rows", BLUE),
     "test": (3.1, 1.5, f"Test part\n{tested:,} rows", ORANGE),
     "fit": (5.1, 0.42, "Fit the stack", BLUE),
@@ -211,7 +211,7 @@ figure = diagram(steps, ["table train fit predict score", "table test predict"],
 run.figure(
     "Figure 1",
     figure,
-    f"One run of the experiment, which we repeat on {repeats} splits.",
+    f"One run of the experiment. We run it on {counted(repeats, 'split')}.",
     "Flow chart: the table is split; the training part fits the stack, which predicts the test part.",
 )
 
@@ -250,6 +250,10 @@ def clipped(text: str, width: int = 32) -> str:
 
 
 def named(column: str) -> str:
+    alike = [name for name in X if clipped(name) == clipped(column)]
+    if len(alike) > 1 and len(column) > 32:  # keep the part that tells them apart
+        fork = max(i for i in range(16, len(column)) if len({name[:i] for name in alike}) == 1)
+        return f"{column[:10]}…{column[fork - 6 : fork + 14]}"
     return clipped(label(column) if run.paper else column)
 
 
@@ -328,7 +332,7 @@ if run.paper:
     from_cleveland = trace("statlog_270").source["site"] == "Cleveland"
     coronary = traced.source["disease"] == y
     man, ill = (X["Sex"] == "M").to_numpy(), y == 1
-    counted = {
+    counts = {
         "rows_920": len(y),
         "rows_918": len(y),
         "predictors": X.shape[1],
@@ -341,10 +345,10 @@ if run.paper:
     }
     for sex, rows in {"men": man, "women": ~man}.items():
         parts = {sex: rows, f"{sex}_ill": rows & ill, f"{sex}_healthy": rows & ~ill}
-        counted |= {id: part.sum() for id, part in parts.items()}
+        counts |= {id: part.sum() for id, part in parts.items()}
         whole, *split = map(run.claims.value, parts)
         run.claims.arithmetic(sex, whole == sum(split), "the sum of those with and without disease")
-    for id, count in counted.items():
+    for id, count in counts.items():
         run.claims.answer(id, count)
     one_size = run.claims.value("rows_920") == run.claims.value("t3_stack_records")
     run.claims.arithmetic("rows_920", one_size, "the same table as in Table 3")
@@ -355,14 +359,14 @@ if run.paper:
     say(
         """
         The paper gives two sizes for its table. The difference is {extra:.0f} women without disease,
-        too few to change a result.
+        too few to change a conclusion.
 
         Two other points matter more. The paper counts a file called Statlog as a fifth source, but
-        {copies:.0%} of its patients are Cleveland's. And despite the title, **the outcome is not heart
-        failure**. In {coronary:.0%} of rows it is UCI's record of whether an angiogram showed a coronary
-        artery narrowed by more than half.
+        {copies:.0%} of its patients are Cleveland's, and the table holds them only once. And despite
+        the title, **the outcome is not heart failure**. In {coronary:.0%} of rows it is UCI's record of
+        whether an angiogram showed a coronary artery narrowed by more than half.
         """,
-        extra=run.claims.value("women_healthy") - counted["women_healthy"],
+        extra=run.claims.value("women_healthy") - counts["women_healthy"],
         copies=from_cleveland.mean(),
         coronary=coronary.mean(),
     )
@@ -425,7 +429,8 @@ if run.paper:
     run.claims.answer("pairs_fall_short", pairs.max(axis=0) < in_full)
     run.beside("Figure 3", "What the paper reads from its pair plot.")
     say(
-        "The best pair classifies {:.0%} of test patients correctly, and all the predictors {:.0%}.",
+        "Logistic regression classifies {:.0%} of test patients correctly from the best pair, and "
+        "{:.0%} from all the predictors.",
         pairs.mean(axis=1).max(),
         in_full.mean(),
     )
@@ -442,11 +447,11 @@ if run.paper:
 width = 3 if len(class_names) == 2 or inputs == "labels" else 3 * len(class_names)
 steps = {
     "train": (0.8, 1.3, f"Training part\n{trained:,} rows\nin {folds} folds", BLUE),
-    "forest": (2.8, 0.42, f"Random forest\n{trees} trees", BLUE),
+    "forest": (2.8, 0.42, f"Random forest\n{counted(trees, 'tree')}", BLUE),
     "bayes": (2.8, 1.3, "Gaussian\nnaive Bayes", BLUE),
     "tree": (2.8, 2.1, "Decision tree", BLUE),
     "meta": (4.9, 1.3, f"Out-of-fold\n{inputs}\n{width} columns", BLUE),
-    "final": (7.05, 1.3, f"k-NN\n{neighbours} neighbours", BLUE),
+    "final": (7.05, 1.3, f"k-NN\n{counted(neighbours, 'neighbour')}", BLUE),
     "test": (0.8, 3, f"Test part\n{tested:,} rows", ORANGE),
     "refit": (2.8, 3, "The three,\nrefitted", ORANGE),
     "new": (4.9, 3, f"Their\n{inputs}", ORANGE),
@@ -513,11 +518,12 @@ figure, panels = grid(drawn)
 for name, axes in panels.items():
     distribution(axes, X[name], by_class)
 shared_legend(figure, 3)
+clearest = f" The clearest differences are in {listing(map(named, strongest[:3]))}."
 run.figure(
     "Figure 5",
     figure,
-    f"The number of rows at each value, by class. The clearest differences are in "
-    f"{listing(map(named, strongest[:3]))}.{of_columns}{of_tails}{of_classes}",
+    f"The number of rows at each value, by class.{clearest if len(strongest) > 3 else ''}"
+    f"{of_columns}{of_tails}{of_classes}",
     f"Histograms and bar charts of {listing(map(named, drawn))}, split by class.",
 )
 
@@ -723,7 +729,7 @@ shared_legend(figure)
 run.figure(
     "Figure A",
     figure,
-    f"How much each model's accuracy owes to the split: a histogram of {repeats} splits.",
+    f"How much each model's accuracy owes to the split: a histogram of {counted(repeats, 'split')}.",
     "Histograms of test accuracy for the eight baselines and the stack, with each one's mean and central 95%.",
 )
 say(
@@ -770,7 +776,9 @@ if run.paper:
     run.beside("Table 2", "The weighted averages.", weighted)
 else:
     table = pd.DataFrame({title: results[score].mean() for title, score in SCORES.items()})
-    run.table("Table 2", table, f"Each model's mean scores over {repeats} splits.", ".1%")
+    run.table(
+        "Table 2", table, f"Each model's mean scores over {counted(repeats, 'split')}.", ".1%"
+    )
 
 # %% tags=["paper", "remove-input"]
 if run.paper:
@@ -793,7 +801,7 @@ if run.paper:
             """,
             least=min(common),
             most=max(common),
-            ours=sum(y[test].sum() in common for _, test in splits),
+            ours=sum(round(size * y[test].mean()) in common for _, test in splits),
             repeats=repeats,
             even=round(size * y.mean()),
             fits="also fits" if round(size * y.mean()) in common else "does not fit",
@@ -991,12 +999,13 @@ if run.paper:
 # - **Settings** are the defaults, since no tuning is described.
 # - **Categories** are numbered, one column each (`ordinal`). The paper's training table has twelve
 #   columns, which leaves no room for a yes-or-no column for every category (`onehot`).
-# - **The base models pass on probabilities**, not class labels, as scikit-learn does by default.
+# - **The base models pass on probabilities**, which is scikit-learn's default. The paper's account
+#   would also fit class labels.
 # - **"SVR"** is a support vector classifier. The name means regression, but Table 2 scores classes.
 # - **The split** is not stratified (made to keep the classes in proportion), as the paper mentions
 #   no such step.
-# - **The stack's folds** are shuffled, as rows are after a random split. The file itself runs
-#   hospital by hospital.
+# - **The stack's folds** are stratified, again by default, and shuffled, as rows are after a random
+#   split. The file itself runs hospital by hospital.
 
 
 # %% tags=["paper", "hide-input"]
@@ -1021,7 +1030,7 @@ if run.paper:
         "SVR, cut at 0.5": swapped[["SVM"]],
     }
     table = pd.DataFrame({name: found.mean() for name, found in readings.items()})
-    caption = f"Mean accuracy over {few} splits, changing one choice at a time."
+    caption = f"Mean accuracy over {counted(few, 'split')}, changing one choice at a time."
     run.table("Table A", printed.to_frame("Printed").join(table), caption, ".1%")
     say(
         "Across these readings the stack averages {:.1%} to {:.1%}, and “{nearest}” comes nearest to "
@@ -1035,7 +1044,7 @@ if run.paper:
 # %% [markdown]
 # ## A fair comparison
 #
-# Five of the baselines are sensitive to units: a column of large numbers drowns the others. The stack's
+# Five of the baselines depend on units: a column of large numbers can drown the others. The stack's
 # own parts hardly notice. So we fit those five again on standardised columns, each with mean 0 and
 # standard deviation 1. We add logistic regression, two of the stack's parts alone, and a guess that
 # ignores the patient.
@@ -1081,8 +1090,8 @@ against_rest = " AUC is the mean for each class against the rest." if len(class_
 run.table(
     "Table B" if run.paper else "Table A",
     pd.DataFrame(table).loc[order],
-    f"Means over {repeats} splits, most accurate first. Leads are in points, with 95% intervals; "
-    f"a point is 1% of accuracy or 0.01 of AUC.{against_rest}",
+    f"Means over {counted(repeats, 'split')}, most accurate first. Leads are in points, with 95% "
+    f"intervals; a point is 1% of accuracy or 0.01 of AUC.{against_rest}",
     {"Accuracy": ".1%"},
 )
 for name in order:
@@ -1110,7 +1119,7 @@ say(
     In accuracy the stack is {accuracy}. It is {comparison} accurate than logistic regression: the
     difference is {versus}.
 
-    In AUC it is {auc}. A vote of {k} neighbours can give only {levels} different risks, which limits
+    In AUC it is {auc}. A vote of {k} can give only {levels} different risks, which limits
     how finely the stack can rank patients.
     """,
     scaling=listing(f"{name} {change:+z.1f}" for name, change in scaling.items()),
@@ -1118,7 +1127,7 @@ say(
     comparison=comparison,
     versus=in_points(versus),
     auc=standing("auc"),
-    k=neighbours,
+    k=counted(neighbours, "neighbour"),
     levels=neighbours + 1,
 )
 if run.paper:
@@ -1175,9 +1184,10 @@ table = pd.DataFrame(
 ).loc[list(dict.fromkeys([*accuracy, timed, "Logistic regression"]))]
 run.timings["costs"] = table.to_dict()
 say(
-    "{which} fits in {:,.2f} seconds and takes {:,.1f} MB to store. That is {:,.0f} times as long as "
+    "{which} fits in {:,.2f} seconds and takes {:,.0f} kB to store. That is {:,.0f} times as long as "
     "logistic regression, and {:,.0f} times its size.",
-    *(table.loc[timed] / 1000).iloc[[0, 2]],
+    table.at[timed, "Fit (ms)"] / 1000,
+    table.at[timed, "Size (kB)"],
     *(table.loc[timed] / table.loc["Logistic regression"]).iloc[[0, 2]],
     which="Built from scikit-learn's own parts, the stack" if run.paper else "The stack",
 )
