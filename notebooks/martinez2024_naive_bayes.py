@@ -118,7 +118,7 @@ run = start("martinez2024_naive_bayes", globals())
 # %% [markdown]
 # ## What the paper did
 #
-# A hospital already records every diagnosis that it makes and every drug that it dispenses. Can
+# A health service already records the diagnoses that it makes and the drugs that it dispenses. Can
 # those codes say, month by month, which chronic conditions a patient has? The paper
 # {cite:p}`martinez2024` sorts patients into groups of conditions with naive Bayes, a model so simple
 # that a clinician can see why it says what it does.
@@ -149,7 +149,7 @@ run = start("martinez2024_naive_bayes", globals())
 # If $n_{dc}$ of the group's $n_c$ training patients have the code, its rate is
 # $p_{dc} = (n_{dc} + \alpha) / (n_c + 2\alpha)$. The *smoothing* $\alpha$ keeps every rate above
 # zero. The *prior* $P(c)$ is a group's chance before any code is seen. The paper makes the priors
-# equal, so that a large group cannot swamp the small ones.
+# equal, which gives a large group no head start.
 
 # %%
 model = CodeNaiveBayes(smoothing, priors, bandwidth=bandwidth or None, ignore_unseen=not run.paper)
@@ -264,7 +264,9 @@ if focus and find_label(focus, groups) is None:
 followed = groups.index(find_label(focus, groups)) if focus else 0
 
 names = [LABELS[group] if run.paper else group for group in groups]
-ticks = [name[:24] for name in names]
+ticks = [name if len(name) <= 24 else f"{name[:23]}…" for name in names]
+if len(set(ticks)) < len(ticks):  # number them in the order of Table 1
+    ticks = [f"{place}. {tick}" for place, tick in enumerate(ticks, 1)]
 SOURCE = "Simulated data. " if run.paper else ""
 HERE = "In the simulation" if run.paper else "In your data"
 
@@ -318,8 +320,8 @@ if not run.paper:
     run.table("Data checks", table, "What was set aside, and what is missing.")
     if too_small:
         say(
-            "Too small to split, and so not modelled: {}. Their patients still get monthly "
-            "probabilities, over the other groups.",
+            "Too small to split, and so not modelled: {}. Any monthly probabilities for their "
+            "patients cover only the other groups.",
             listing(too_small),
         )
 
@@ -420,8 +422,8 @@ if run.paper:
 #
 # Age enters as one of six bands: up to 29, 30–40, 41–49, 50–59, 60–74 and from 75. A small group
 # may have nobody in a band, and counting would then rule that group out for every patient of that
-# age. So the paper puts a small bell curve, a *Parzen window*, on each training age, and takes the
-# area that falls in each band.
+# age. The paper instead puts a small bell curve, a *Parzen window*, on each training age, and takes
+# the area that falls in each band.
 
 # %% tags=["remove-input"]
 show_source(parzen_bands)
@@ -432,11 +434,11 @@ if len(aged):
     drawn = ["5179", "6190", "7060"] if run.paper else list(group_sizes.nlargest(3).index)
     sides, years = sorted(set(aged["sex"])), np.arange(aged["age"].min() - 5, aged["age"].max() + 6)
     figure, panels = plt.subplots(
-        len(drawn), len(sides), figsize=(6.4, 1.5 * len(drawn) + 0.5), sharex=True, squeeze=False
+        len(drawn), len(sides), figsize=(6.4, 1.6 * len(drawn) + 0.6), sharex=True, squeeze=False
     )
     for (row, column), axes in np.ndenumerate(panels):
         ages = aged["age"][(aged["status"] == drawn[row]) & (aged["sex"] == sides[column])]
-        axes.set_title(f"{ticks[groups.index(drawn[row])]}, {len(ages):,} {sides[column]}")
+        axes.set_title(f"{ticks[groups.index(drawn[row])]}\n{len(ages):,} {sides[column]}")
         if len(ages) >= 5:
             colour = ORANGE if sides[column] == "women" else SKY
             axes.hist(ages, np.arange(years[0], years[-1] + 5, 5), density=True, color=colour)
@@ -638,11 +640,11 @@ if run.paper:
     gains = t4[["Men", "Women"]].rename(columns=str.lower).sub(t4["Combined"], axis=0)
     say(
         """
-        The paper's first three conclusions rest on this table. Its macro AUC is {row[Diagnosis]:.3f}
-        from diagnoses, {row[Drug]:.3f} from drugs and {row[Combined]:.3f} combined. In the large
-        groups, a model for one sex changes the AUC by {low:+.3f} to {high:+.3f}. No spread is
-        printed, so we cannot tell which gaps exceed chance. A test set holds only about {few:.0f}
-        patients of the smallest group.
+        The paper's first three conclusions rest mainly on this table. Its macro AUC is
+        {row[Diagnosis]:.3f} from diagnoses, {row[Drug]:.3f} from drugs and {row[Combined]:.3f}
+        combined. In the large groups, a model for one sex changes the AUC by {low:+.3f} to
+        {high:+.3f}. No spread is printed, so we cannot tell which gaps exceed chance. A test set
+        holds only about {few:.0f} patients of the smallest group.
 
         Our simulated values are not estimates of the printed ones. They depend on what we assumed,
         as Table E will show.
@@ -733,15 +735,15 @@ for axes, name in zip(panels.flat, shown, strict=True):
     for (row, column), value in np.ndenumerate(shares):
         if value > 0.005 and len(groups) <= 12:
             colour = "white" if value > 0.6 else "black"
-            axes.text(column, row, f"{value:.0%}", ha="center", va="center", color=colour)
+            axes.text(column, row, f"{100 * value:.0f}", ha="center", va="center", color=colour)
     axes.set_yticks(places, [f"{ticks[k]}, n = {tested[k]:,.0f}" for k in places])
-    axes.set(title=f"{name} model", ylabel="True group")
+    axes.set(title=f"{name} model (% of each row)", ylabel="True group")
 axes.set_xticks(places, ticks, rotation=35, ha="right")
 axes.set_xlabel("Assigned group")
 picture(
     "Figure 4",
     figure,
-    "The share of each true group that is assigned to each group, out of n test patients.",
+    "The percentage of each true group that is assigned to each group, out of n test patients.",
     "A shaded grid of true against assigned groups for each model. Darker cells hold more patients.",
 )
 row, column = np.unravel_index((shares - np.eye(len(groups))).argmax(), shares.shape)
@@ -804,8 +806,8 @@ if monitored:
     run.metrics["Monitoring" + " (simulated)" * run.paper] = {"balanced_accuracy": monthly_accuracy}
     caption = (
         "The share of each group that the drug model gets right: from the whole year, and then as "
-        f"the mean and standard deviation (sd) over {counted(len(window_ends), 'window')}. The "
-        "decay is in months, and 0 means no carry-over."
+        f"the mean and standard deviation (sd) over {counted(len(window_ends), 'window')} of "
+        f"{counted(window, 'month')}. The decay is in months, and 0 means no carry-over."
     )
     exhibit("Table 5", monthly, caption)
 else:
@@ -816,18 +818,22 @@ if monitored:
     sources = {"In the paper": t5} if run.paper else {}
     for source, table in (sources | {HERE: monthly}).items():
         change = table["Decay 0"] - table["Annual"]
+        worst = prose(
+            "The largest fall is in group {name}: from {row[Annual]:.0%} for the year to "
+            "{row[Decay 0]:.0%} without carry-over.",
+            name=names[change.argmin()],
+            row=table.iloc[change.argmin()],
+        )
         say(
             """
             {source}, balanced accuracy is {mean[Annual]:.0%} from the year, against {guess:.0%} by
             guessing. Windows give {mean[Decay 0]:.0%} without carry-over and {mean[Decay 3]:.0%}
-            with a decay of three months. The worst change is in group {name}: from
-            {row[Annual]:.0%} for the year to {row[Decay 0]:.0%} without carry-over.
+            with a decay of three months. {worst}
             """,
             source=source,
             mean=table.mean(),
             guess=1 / len(groups),
-            name=names[change.argmin()],
-            row=table.iloc[change.argmin()],
+            worst=worst if change.min() <= -0.01 else "",
         )
 
 # %% [markdown]
@@ -918,14 +924,16 @@ if monitored:
         "`monthly_probabilities.csv`. Each patient is scored by a model fitted to other patients.",
         len(table),
     )
+else:
+    say("Without monitoring, both figures are left out.")
 
 # %% [markdown]
 # ## Reading the model
 #
 # Take logarithms, and the model is a points score: each code that is present adds a fixed weight,
 # $\log (p_{dc} / (1 - p_{dc}))$, to each group. We give a group's weight less the average of the
-# others, so +2 multiplies its odds by about seven. Codes are ranked by weight times their rate in
-# the group, so that a rare one cannot lead by accident.
+# others, so +2 multiplies its odds against a typical rival by about seven. Codes are ranked by weight
+# times their rate in the group, which keeps rare ones from leading.
 
 
 # %% tags=["hide-input"]
@@ -947,8 +955,8 @@ run.table("Table B", weightiest(trials["Combined"][0].model, codes, names), capt
 
 # %% [markdown] tags=["paper"]
 # The same weights explain any one patient: the probabilities move only when a drug enters or leaves
-# the window. Here is the first simulated test patient of Figure 5 whose assignment changes during
-# the year.
+# the window. Here is a simulated test patient of Figure 5: the first, if any, whose assignment
+# changes during the year.
 
 # %% tags=["paper", "hide-input"]
 if run.paper and monitored:
@@ -991,7 +999,7 @@ if run.paper and monitored:
 # ## The paper against itself
 #
 # The paper's text describes the private cohort, and so cannot be rerun. But much of it is about the
-# printed tables, and that we can test.
+# printed tables or the coding system, and that we can test.
 
 # %% tags=["paper", "remove-input"]
 checks = {}
@@ -1112,8 +1120,8 @@ if run.paper:
 #
 # The paper does not give the *bandwidth*, the width of the bell curve on each age. We use Silverman's
 # rule, from the book that it cites. It also tried *observed priors*, which follow the sizes of the
-# groups, but reports only equal ones. And a code that no training patient has can be smoothed like
-# any other, or ignored. We change one choice at a time.
+# groups, but says that equal ones did better and prints only those. And a code that no training
+# patient has can be smoothed like any other, or ignored. We change one choice at a time.
 
 
 # %% tags=["hide-input"]
@@ -1555,11 +1563,12 @@ if run.paper:
 # %% tags=["remove-input"]
 if not run.paper:
     summary = prose(
-        "For {count:,} patients in {groups} groups, a year of codes gives a macro AUC of "
+        "For {count:,} patients in {groups} groups, codes from {span} give a macro AUC of "
         "{mean[Macro AUC]:.2f} on test patients. The model recognises on average "
         "{mean[Balanced accuracy]:.0%} of each group, against {guess:.0%} by guessing.",
         count=group_sizes.sum(),
         groups=len(groups),
+        span="a year" if len(cohort.year) == 12 else counted(len(cohort.year), "month"),
         mean=scored["Combined"].mean(),
         guess=1 / len(groups),
     )
