@@ -88,7 +88,7 @@ axes.spines[:].set_visible(False)
 run.figure(
     "Figure A",
     figure,
-    "The gaps in the source: the share of each hospital's patients with no value recorded.",
+    "The gaps in the source: the share of each hospital's patients with no value recorded. An impossible zero counts as a gap.",
     "Heat map of missing values by hospital and column: Cleveland has almost none, and the other three have many.",
 )
 
@@ -110,7 +110,7 @@ say(
 # %% [markdown]
 # ## Matching row to record
 #
-# We name each file by its number of rows. Statlog is UCI's own second heart file, three come from the
+# We name each file by its number of rows. Statlog is a second heart file at UCI, three come from the
 # data-sharing site Kaggle, and one was published as a combination of five collections.
 #
 # None has patient numbers, but age, blood pressure, cholesterol, peak heart rate and ST depression
