@@ -47,6 +47,7 @@ from paperlib.evaluation.resampling import (
     Difference,
     affordable_repeats,
     holdouts,
+    one_row_each,
     paired_difference,
 )
 from paperlib.models.diagnostics import mcse_mean, rhat_and_ess
@@ -636,7 +637,8 @@ run.figure(
 # {term}`effective sample size` is far below its length.
 
 # %%
-chains = sample_logistic([(X, y)] * 4, key=[3])
+alone = one_row_each(y, study.folds, seed)  # every row, unless patients recur
+chains = sample_logistic([(X[alone], y[alone])] * 4, key=[3])
 rhat, ess = rhat_and_ess(chains)
 
 # %% tags=["hide-input"]
@@ -668,7 +670,7 @@ if run.paper:
     assert rhat_and_ess(reference)[0].max() < 1.01
 else:  # quicker than PyMC, and tested against it
     second = "the second sampler"
-    reference = BayesianLogisticRegression(prior_sd, seed).fit(X, y).draws_
+    reference = BayesianLogisticRegression(prior_sd, seed).fit(X[alone], y[alone]).draws_
 
 error = np.hypot(mcse_mean(chains), mcse_mean(reference))
 apart = abs(chains.mean((0, 1)) - reference.mean((0, 1))) / error
@@ -712,7 +714,7 @@ run.table(
 # %% tags=["remove-input"]
 if not run.paper:
     pooled = reference.reshape(-1, len(coefficients))
-    classical = LogisticModel().fit(X, y)
+    classical = LogisticModel().fit(X[alone], y[alone])
     exists = not (classical.separated_ or classical.collinear_)
     estimates = {
         "Classical": np.append(classical.intercept_, classical.coef_) if exists else np.nan,
@@ -726,8 +728,8 @@ if not run.paper:
         f"Log-odds of {study.classes[1]} per standard deviation, with 95% credible limits from the "
         "second sampler."
         + " No single maximum-likelihood estimate exists." * (not exists)
-        + " The limits treat related rows as independent, so they may be too narrow."
-        * (study.folds is not None),
+        + f" Rows recur, so this fit uses one at random for each of {len(alone):,} patients."
+        * (len(alone) < len(y)),
     )
     run.figure(
         "Figure 1",
@@ -1026,9 +1028,7 @@ gap = lead_over("Classical logistic", "Test accuracy")
 
 # %% tags=["remove-input"]
 leads = {
-    score: {
-        rival: f"{lead_over(rival, score):+z.1f}".replace("95% interval ", "") for rival in RIVALS
-    }
+    score: {rival: lead_over(rival, score).brief() for rival in RIVALS}
     for score in ("Test accuracy", "AUC")
 }
 run.table(

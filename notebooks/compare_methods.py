@@ -894,6 +894,13 @@ if external:
         left=len(other.y),
         few=", too few to validate on" * (not validated),
     )
+    if shared := comparison.shared_patients(study, other, patient):
+        status = prose(
+            "{} **{:,} of its patient ids occur in the first table too. If they are the same "
+            "people, this is no external test: remove them.**",
+            status,
+            shared,
+        )
 elif run.paper:
     status = "We have none: the book's other coronary files all repeat these same patients."
 else:

@@ -350,7 +350,7 @@ def gains(a: pd.DataFrame, b: pd.DataFrame) -> pd.Series:
 
 
 def with_interval(gap: Difference) -> str:
-    return f"{gap.mean:+z.1f} ({gap.low:+z.1f}\xa0to\xa0{gap.high:+z.1f})"
+    return gap.brief().replace(" to ", "\xa0to\xa0")
 
 
 def span(points: pd.Series) -> str:

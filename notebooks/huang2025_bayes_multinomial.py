@@ -38,6 +38,7 @@ from paperlib.evaluation.resampling import (
     Split,
     affordable_repeats,
     holdouts,
+    one_row_each,
     paired_difference,
     repeated_folds,
 )
@@ -516,11 +517,12 @@ def prepared(study: Study, recipe: Recipe, train: Any = slice(None)) -> np.ndarr
 # before trusting any coefficient.
 
 # %%
-X = prepared(study, BAYESIAN)
-kind = separation(X, y)
-classical = LogisticModel().fit(X, y)
+alone = one_row_each(y, study.folds, seed)  # every row, unless patients recur
+X, outcome = prepared(study, BAYESIAN)[alone], y[alone]
+kind = separation(X, outcome)
+classical = LogisticModel().fit(X, outcome)
 # statsmodels takes class 0 as its reference.
-logit = MNLogit(y if K == 2 else (y + 1) % K, np.column_stack([np.ones(len(y)), X]))
+logit = MNLogit(outcome if K == 2 else (outcome + 1) % K, np.insert(X, 0, 1, axis=1))
 
 # %% tags=["remove-input"]
 TERMS = ["Intercept", *kept.columns]
@@ -528,11 +530,16 @@ CONTRASTS = [f"{name} against {study.classes[-1]}" for name in CLASSES[:-1]]
 if K == 2:
     CONTRASTS = [f"{CLASSES[1]} against {study.classes[0]}"]
 estimate = pd.DataFrame(np.nan, TERMS, CONTRASTS)
-too_sure = " These treat related rows as independent, so they may understate the uncertainty."
-too_sure *= study.folds is not None
+if len(alone) < len(y):
+    say(
+        "Rows recur, and intervals assume that they do not. So the tables of coefficients and "
+        "Figure A use one row, chosen at random, for each of {:,} patients.",
+        len(alone),
+    )
 if kind == "none":
     start_at = np.column_stack([classical.intercept_, classical.coef_])[: K - 1]
-    fitted = logit.fit(start_at.ravel(), disp=False)
+    with np.errstate(all="ignore"):  # a far outlier's probability can round to zero
+        fitted = logit.fit(start_at.ravel(), disp=False)
     estimate[:] = fitted.params
     say("The classes are not separated, so the classical coefficients exist.")
 else:
@@ -553,7 +560,7 @@ if run.paper:
 elif kind == "none":
     errors = pd.DataFrame(fitted.bse, TERMS, CONTRASTS).map(" ({:.2f})".format)
     table = estimate.map("{:.2f}".format) + errors
-    caption = f"Classical log-odds on {inputs} inputs, with standard errors.{too_sure}"
+    caption = f"Classical log-odds on {inputs} inputs, with standard errors."
     run.table("Table 5", table, caption)
 
 # %% [markdown]
@@ -570,7 +577,7 @@ def labelled(matrix: np.ndarray) -> dict[str, dict[str, Any]]:
     }
 
 
-own_fit = confusion(y, classical.predict(X), K)
+own_fit = confusion(outcome, classical.predict(X), K)
 exhibit, caption = "Classical confusion matrix", "Each row is a true class."
 if run.paper:
     answer_cells(exhibit, labelled(own_fit))
@@ -622,7 +629,7 @@ show_source(logistic_model)
 
 # %%
 sampler = "nuts" if run.paper else "auto"  # "auto" tries a quicker sampler before PyMC's NUTS
-bayesian = BayesianLogisticRegression(prior_sd, seed, draws, sampler=sampler).fit(X, y)
+bayesian = BayesianLogisticRegression(prior_sd, seed, draws, sampler=sampler).fit(X, outcome)
 assert bayesian.converged_, "The posterior did not converge. Raise draws or lower prior_sd."
 
 beta = bayesian.draws_.reshape(-1, K - 1, len(TERMS))
@@ -846,7 +853,6 @@ else:
         exhibit,
         pd.DataFrame(cells.T, TERMS, CONTRASTS),
         f"Posterior means of the log-odds on {inputs} inputs, with 95% credible intervals."
-        + too_sure
         + " Multiply a slope by its weight for the effect across that predictor's range."
         * (inputs == "weighted"),
     )

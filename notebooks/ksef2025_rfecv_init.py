@@ -526,9 +526,7 @@ leads = {
 
 # %% tags=["remove-input"]
 table = per_fold.mean().to_frame("Accuracy")
-table["Proposed model's lead"] = pd.Series(
-    {rival: "{:+z.1f} ({:+z.1f} to {:+z.1f})".format(*lead) for rival, lead in leads.items()}
-)
+table["Proposed model's lead"] = pd.Series({rival: lead.brief() for rival, lead in leads.items()})
 caption = "Accuracy on the same folds. Leads are in percentage points, with 95% intervals."
 run.table("Table C", table, caption, ".1%")
 lead = leads["Baseline"]

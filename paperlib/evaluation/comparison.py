@@ -144,6 +144,14 @@ def external_rows(study: Study, frame: pd.DataFrame, patient: str = "") -> tuple
     return other.subset((y >= 0) & ~copies), int(copies.sum())
 
 
+def shared_patients(study: Study, other: Study, patient: str) -> int:
+    """Ids found in both tables. Two hospitals may number alike, so only the user can judge."""
+    names = [patient and find_label(patient, list(each.table)) for each in (study, other)]
+    if not all(names):
+        return 0
+    return len(set(study.table[names[0]].dropna()) & set(other.table[names[1]].dropna()))
+
+
 def predict_external(
     methods: dict[str, Any], study: Study, other: Study, seed: int, map: Mapper = map
 ) -> HeldOut:

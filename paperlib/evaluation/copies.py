@@ -55,7 +55,7 @@ def joined(first: np.ndarray | None, second: np.ndarray) -> np.ndarray:
     """Groups in which rows stay together if either grouping holds them together."""
     if first is None:
         return second
-    size = len(first)
+    size, first, second = len(first), pd.factorize(first)[0], pd.factorize(second)[0]
     links = sparse.coo_array((np.ones(size), (first, second + size)), shape=(2 * size, 2 * size))
     return pd.factorize(sparse.csgraph.connected_components(links, directed=False)[1][first])[0]
 

@@ -4,6 +4,7 @@ Every score is carried with each row's influence on it, so that averages over cl
 differences between methods get their intervals by plain arithmetic.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -49,7 +50,9 @@ class Estimate:
         self, folds: int = 1, clusters: np.ndarray | None = None, comparisons: int = 1
     ) -> tuple[float, float, float]:
         """The value and its 95% limits, which hold for `comparisons` intervals at once."""
-        cases = self.cases if clusters is None else min(self.cases, len(np.unique(clusters)))
+        cases = self.cases
+        if clusters is not None:
+            cases = math.ceil(cases * len(np.unique(clusters)) / len(clusters))
         value, variance = self.value, self.variance(folds, clusters)
         if cases < 2 or np.isnan(value):
             return value, np.nan, np.nan

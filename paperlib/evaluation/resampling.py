@@ -58,6 +58,14 @@ def repeated_folds(y: Any, repeats: int, folds: int, seed: int, groups: Any = No
     return splits
 
 
+def one_row_each(y: np.ndarray, groups: Any, seed: int) -> np.ndarray:
+    """A random row of each group, for intervals that assume independence. No class is lost."""
+    order = np.random.default_rng(seed).permutation(len(y))
+    rows = order[np.unique(_units(y, groups)[0][order], return_index=True)[1]]
+    lost = order[~np.isin(y[order], y[rows])]
+    return np.union1d(rows, lost[np.unique(y[lost], return_index=True)[1]])
+
+
 class Difference(NamedTuple):
     mean: float
     low: float
@@ -67,8 +75,12 @@ class Difference(NamedTuple):
     def detectable(self) -> bool:
         return self.low > 0 or self.high < 0
 
+    def brief(self, spec: str = "+z.1f") -> str:
+        """For a table's cell, where the caption says what the brackets hold."""
+        return format(self, spec).replace("95% interval ", "")
+
     def __format__(self, spec: str) -> str:
-        if math.isnan(self.low):  # one split gives no interval
+        if math.isnan(self.low):
             return f"{self.mean:{spec}}"
         return f"{self.mean:{spec}} (95% interval {self.low:{spec}} to {self.high:{spec}})"
 
@@ -80,7 +92,8 @@ def paired_difference(a: Any, b: Any, test_share: float, level: float = 0.95) ->
     """
     gaps = np.ravel(np.subtract(a, b))
     gaps = gaps[~np.isnan(gaps)]
-    if len(gaps) < 2:
+    # Ties throughout, or a few equal gaps, say nothing of how far the next could stray.
+    if len(gaps) < 2 or (np.ptp(gaps) < 1e-9 and (len(gaps) < 6 or abs(gaps[0]) < 1e-9)):
         return Difference(float(gaps[0]) if len(gaps) else math.nan, math.nan, math.nan)
     variance = gaps.var(ddof=1) * (1 / len(gaps) + test_share / (1 - test_share))
     half = stats.t.ppf((1 + level) / 2, len(gaps) - 1) * math.sqrt(variance)

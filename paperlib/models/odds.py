@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -92,8 +93,7 @@ class OddsModel(Classifier):
             ):
                 # A profile costs many refits, and adds nothing where the error is this small.
                 loose = np.flatnonzero(fit.bse_ > 0.05)
-                with warnings.catch_warnings(action="ignore"):  # a limit not found is NaN
-                    profile = fit.conf_int(alpha, "pl", list(loose), max_iter=100, tol=1e-3)
+                profile = _profile(fit, alpha, loose)
                 bounds[used] = np.where(np.isnan(profile), fit.conf_int(alpha), profile)
                 unprofiled[np.flatnonzero(used)[loose]] = np.isnan(profile[loose]).any(axis=1)
         else:
@@ -145,6 +145,15 @@ def _independent(design: np.ndarray) -> np.ndarray:
             used[j] = True
             gram -= np.outer(gram[j], gram[j] / gram[j, j])
     return used
+
+
+def _profile(fit: Any, alpha: float, terms: np.ndarray) -> np.ndarray:
+    """Profile-likelihood limits for `terms`. The rest, and a limit that is not found, are NaN."""
+    limits = np.full((len(fit.coef_), 2), np.nan)
+    for term in terms:
+        with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
+            limits[term] = fit.conf_int(alpha, "pl", [term], max_iter=100, tol=1e-3)[term]
+    return limits
 
 
 def _firth(design: np.ndarray, y: np.ndarray) -> Iterator[tuple[np.ndarray, Any]]:

@@ -194,3 +194,20 @@ def test_subgroups_cover_every_row_once():
     for name in ("note", "y", "absent"):
         with pytest.raises(InputError, match="subgroup"):
             subgroups(study, name)
+
+
+def test_an_external_table_keeps_its_patients_whole_beside_a_study_with_copies():
+    table = cohort(300).assign(who=range(300))
+    study = make_study(pd.concat([table[:280]] * 2), "y", patient="who")
+    external = pd.concat([table[270:]] * 2, ignore_index=True)
+    other, copies = comparison.external_rows(study, external, "who")
+    assert copies == 20
+    assert pd.Series(other.folds).groupby(other.table["who"]).nunique().eq(1).all()
+    assert len(set(other.folds)) == 20
+
+
+def test_a_later_visit_of_a_known_patient_is_counted():
+    table = cohort().assign(who=range(200))
+    study = make_study(table[:150], "y", patient="who")
+    other, _ = comparison.external_rows(study, table[140:].assign(a=lambda t: t["a"] + 1), "who")
+    assert [comparison.shared_patients(study, other, name) for name in ("Who", "")] == [10, 0]

@@ -97,3 +97,9 @@ def test_intervals_cover_in_simulation(signal):
         alarms += not low <= 0 <= high
     assert 0.92 < covered / runs < 0.995  # two standard errors of the simulation are 0.025
     assert alarms / runs < 0.075
+
+
+def test_copies_do_not_narrow_the_interval_of_a_perfect_score():
+    event, patient = np.arange(40) < 10, np.arange(40).repeat(4)
+    once = mean(np.ones((1, 40)), "share", event).interval()
+    assert mean(np.ones((1, 160)), "share", event[patient]).interval(clusters=patient) == once

@@ -4,7 +4,7 @@ from scipy import stats
 from sklearn.model_selection import train_test_split
 
 from paperlib import InputError
-from paperlib.evaluation.resampling import holdouts, paired_difference, repeated_folds
+from paperlib.evaluation.resampling import holdouts, one_row_each, paired_difference, repeated_folds
 
 
 @pytest.mark.parametrize(("rows", "share"), [(303, 0.3), (918, 0.2), (41, 0.5)])
@@ -52,3 +52,19 @@ def test_the_interval_is_the_paired_t_interval_widened_for_overlap():
     assert paired_difference(a, b, 0)[1:] == pytest.approx(tuple(plain))
     wide = paired_difference(a, b, 0.2)
     assert wide.high - wide.low == pytest.approx((plain.high - plain.low) * np.sqrt(1 + 50 / 4))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_row_stands_for_each_patient_and_a_rare_class_stays(seed):
+    patient = np.random.default_rng(seed).permutation(np.arange(30).repeat(20))
+    y = patient % 2
+    assert sorted(patient[one_row_each(y, patient, seed)]) == list(range(30))
+    np.testing.assert_array_equal(one_row_each(y, None, seed), np.arange(600))
+    y[17] = 2
+    assert 17 in one_row_each(y, patient, seed)
+
+
+@pytest.mark.parametrize("gaps", [[0.1, 0.1], [0.0] * 50])
+def test_gaps_that_never_vary_give_no_interval(gaps):
+    gap = paired_difference(gaps, np.zeros(len(gaps)), 0.2)
+    assert not gap.detectable and f"{gap:.1f}" == f"{gaps[0]:.1f}"

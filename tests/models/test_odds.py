@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from firthmodels import FirthLogisticRegression
 from scipy import optimize, special, stats
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -94,3 +95,19 @@ def test_steps_are_round_and_ignore_a_stray_value(sd, step):
 def test_counts_and_flags_step_by_whole_values():
     assert round_step(np.array([0.0] * 50 + [1, 2])) == 1
     assert round_step(np.array([3.0, 7, 7])) == 4
+
+
+def test_a_profile_that_breaks_down_gives_way_to_walds_limits(monkeypatch):
+    usual = FirthLogisticRegression.conf_int
+
+    def breaking(self, alpha, method="wald", features=None, **options):
+        if features == [1]:
+            raise np.linalg.LinAlgError
+        return usual(self, alpha, method, features, **options)
+
+    monkeypatch.setattr(FirthLogisticRegression, "conf_int", breaking)
+    x, y = np.repeat([0, 0, 1], [12, 8, 6])[:, None], np.repeat([0, 1, 1], [12, 8, 6])
+    found = OddsModel().fit(x, y).odds_ratios(x, y)
+    assert found["rough"].tolist() == [False, True]
+    slope = found.iloc[1]
+    assert np.sqrt(slope["low"] * slope["high"]) == pytest.approx(slope["odds_ratio"])

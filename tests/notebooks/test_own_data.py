@@ -7,6 +7,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy.special import expit
 
 from paperlib.running.parameters import declared
@@ -68,6 +69,17 @@ def test_plain_papermill_keeps_the_papers_cells_quiet(desk, name):
     check_run(desk.root / "runs" / name, ["0", "1"])
     cells = nbformat.read(desk.root / "out.ipynb", as_version=4).cells
     assert not [c.source for c in cells if "paper" in c.metadata.tags and c.get("outputs")]
+
+
+def test_copying_every_row_does_not_narrow_a_coefficients_interval(desk):
+    table = pd.read_csv(desk.root / "data/statlog_270.csv")[["Age", "Max HR", "Heart Disease"]]
+    pd.concat([table.assign(who=table.index)] * 4).to_csv(desk.root / "visits.csv", index=False)
+    given = "-p data visits.csv -p target 'Heart Disease' -p patient who -p n_jobs 1"
+    desk.run(f"paperlib run {TWO[0]} {given} {few_repeats(TWO[0])}")
+    found = pd.read_csv(desk.root / "runs" / TWO[0] / "tables/table-1.csv")
+    y, X = table.pop("Heart Disease") == "Presence", (table - table.mean()) / table.std()
+    low, high = sm.Logit(y, sm.add_constant(X)).fit(disp=0).conf_int().to_numpy().T
+    np.testing.assert_allclose(found["Upper limit"] - found["Lower limit"], high - low, rtol=0.1)
 
 
 def test_a_papers_table_with_a_column_dropped_is_no_longer_the_papers(desk):
