@@ -14,7 +14,8 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     A missing number becomes the median. A missing or unseen category becomes the commonest one,
     which is also the reference of the "onehot" encoding; "ordinal" numbers the categories in their
-    sorted order. `scale` is None, "standard" (mean 0, sd 1) or "range" (0 to 1).
+    sorted order. `scale` is None, "standard" (mean 0, sd 1) or "range" (0 to 1). If every column
+    holds one category, the result is a column of zeros, from which a model learns the class shares.
     """
 
     def __init__(self, scale: str | None = None, categories: str = "onehot") -> None:
@@ -62,7 +63,7 @@ class Encoder(TransformerMixin, BaseEstimator):
                 names.append(name)
             else:
                 names += [f"{name}: {level}" for i, level in enumerate(levels) if i != fill]
-        return np.array(names, dtype=object)
+        return np.array(names or input_features[:1], dtype=object)
 
     def _columns(self, X: Any, reset: bool) -> list[Any]:
         if not isinstance(X, pd.DataFrame):
@@ -88,7 +89,8 @@ class Encoder(TransformerMixin, BaseEstimator):
             if self.categories == "onehot":
                 codes = codes[:, None] == np.setdiff1d(np.arange(len(levels)), fill)
             blocks.append(codes)
-        return np.column_stack(blocks).astype(float)
+        numbers = np.column_stack(blocks).astype(float)
+        return numbers if numbers.shape[1] else np.zeros((len(numbers), 1))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -34,7 +34,8 @@ class VIFScreen(SelectorMixin, BaseEstimator):
 
     With `stepwise`, the worst column goes and the factors are computed again, so that one of a
     correlated group stays. Without it every column over the threshold goes at once, which may
-    leave none. `vif_` holds the factors before any column is dropped.
+    leave none. If no column varies, as in a fold without the only rare trait, the first stays.
+    `vif_` holds the factors before any column is dropped.
     """
 
     def __init__(self, threshold: float = 10.0, stepwise: bool = True) -> None:
@@ -50,6 +51,7 @@ class VIFScreen(SelectorMixin, BaseEstimator):
             keep[np.flatnonzero(factors >= factors[keep].max() * (1 - 1e-9))[-1]] = False
             factors = variance_inflation(X * keep)
         self.support_ = factors < self.threshold
+        self.support_[0] |= not keep.any()
         return self
 
     def _get_support_mask(self) -> np.ndarray:
