@@ -81,7 +81,7 @@ from paperlib.running.parameters import (
     Text,
     Whole,
 )
-from paperlib.words import listing
+from paperlib.words import counted, listing
 
 Reading = Literal["logistic", "linear"]
 Size = Annotated[Literal[100, 200, 400], AS_INTEGER]
@@ -888,7 +888,7 @@ shared_legend(figure)
 run.figure(
     "Figure C",
     figure,
-    f"How far accuracy moves with the luck of the split, over {repeats} splits.",
+    f"How far accuracy moves with the luck of the split, over {counted(repeats, 'split')}.",
     "Histograms of training and test accuracy for the four classifiers"
     + (", with the printed values marked." if run.paper else "."),
 )
@@ -933,7 +933,7 @@ axes.legend(loc="center left", bbox_to_anchor=(1.03, 0.5), labelspacing=1)
 run.figure(
     "Figure 4",
     figure,
-    f"ROC curves on the test part: the mean and central 95% of {repeats} splits. Positive means "
+    f"ROC curves on the test part: the mean and central 95% of {counted(repeats, 'split')}. Positive means "
     + ("a target of 1, which is no disease." if run.paper else f"{study.classes[1]}."),
     "The ROC curves of classical and Bayesian logistic regression, drawn over each other.",
 )
@@ -995,7 +995,7 @@ for name, found in changed.items():
 run.table(
     "Table C",
     variants[[*PARTS, "AUC"]].assign(**{"Time to fit (ms)": 1000 * variants["Seconds"]}),
-    f"The four classifiers and their variants: means over {repeats} splits. Time is processor "
+    f"The four classifiers and their variants: means over {counted(repeats, 'split')}. Time is processor "
     "time, and chains that ran together share theirs.",
     dict.fromkeys(PARTS, ".1%") | {"Time to fit (ms)": ",.1f"},
 )

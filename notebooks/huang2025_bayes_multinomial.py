@@ -65,7 +65,7 @@ from paperlib.running.parameters import (
     Text,
     Whole,
 )
-from paperlib.words import listing
+from paperlib.words import counted, listing
 
 Reading = Literal["printed", "reconstructed"]
 Screen = Literal["paper", "at_once", "stepwise"]
@@ -97,7 +97,9 @@ test_size: Share = 0.35  # Share of the rows held out for testing
 stratify: bool = False  # Whether the test set keeps the classes in proportion
 folds: Several = 5  # Folds of cross-validation
 repeats: Whole = 0  # Random splits, and folds in all; 0 means 200, or fewer on a large table
-permutation_repeats: Whole = 0  # Shuffles in the permutation test; 0 means 999, or 199 past 60 rows
+permutation_repeats: Whole = (
+    0  # Shuffles in the permutation test; 0 means 999, or 199 unless the table is tiny
+)
 seed: Seed = 0  # Seed of every random choice
 n_jobs: Jobs = -1  # Processes to use; -1 means one on each core
 scheduler: Text = ""  # Address of a Dask scheduler, such as tcp://host:8786
@@ -704,6 +706,7 @@ def frequencies(chances: np.ndarray) -> dict[str, np.ndarray]:
 # %% tags=["hide-input"]
 SMALL = len(y) <= 600  # beyond this, sampling posteriors one by one is quicker
 TINY = len(y) <= 60 and study.folds is None  # few enough to leave out one patient at a time
+CHEAP = TINY and len(y) * len(TERMS) * (K - 1) <= 1000  # and to do so many times over
 
 
 def modes(X: np.ndarray, labelings: np.ndarray, classes: int, sd: float | None) -> np.ndarray:
@@ -897,7 +900,9 @@ if run.paper:
     )
 else:
     table = pd.DataFrame({name: pd.DataFrame(cells).mean() for name, cells in by_class.items()})
-    run.table("Table 6", table, f"The Bayesian model's test scores: means of {repeats} splits.")
+    run.table(
+        "Table 6", table, f"The Bayesian model's test scores: means of {counted(repeats, 'split')}."
+    )
     table = pd.DataFrame(labelled(ours["matrices"].mean(axis=0))).astype(float)
     run.table(exhibit, table, "Test patients in the average split, by true class.", ",.1f")
 
@@ -1460,7 +1465,7 @@ if study.folds is not None:
 elif not SMALL or len(TERMS) * (K - 1) > 100:
     say("This table is too large to refit hundreds of times. The intervals above answer instead.")
 else:
-    count = permutation_repeats or (999 if TINY else 199)
+    count = permutation_repeats or (999 if CHEAP else 199)
     table = permutation_test(count)
     run.table(
         "Table E", table, f"Held-out scores on the real classes, and the mean of {count} shuffles."
@@ -1485,7 +1490,7 @@ prior_sds = prior_sd * np.array([0.1, 0.3, 1, 3, 10])
 varied = {}
 for model in BOTH:
     for sd in prior_sds:
-        recipe = recipes[model]._replace(prior_sd=sd, sampled=TINY)
+        recipe = recipes[model]._replace(prior_sd=sd, sampled=CHEAP)
         found = sound[model] if recipe == recipes[model] else pooled(rerun(study, recipe, once))
         varied[model, sd] = {score: each.value for score, each in found.items()}
 varied = pd.DataFrame(varied).T
@@ -1506,7 +1511,7 @@ run.figure(
     "Figure C",
     figure,
     "Held-out scores as the prior loosens from left to right"
-    + ("." if TINY else ", from posterior modes."),
+    + ("." if CHEAP else ", from posterior modes."),
     f"Scores against the prior's standard deviation, with and without weights: {ranges}.",
 )
 say(

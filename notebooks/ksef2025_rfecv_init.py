@@ -281,7 +281,12 @@ if run.paper:
     )
 else:
     means = pd.DataFrame({"Accuracy": accuracy[MODELS].mean(), "F1": f1[MODELS].mean()})
-    run.table("Table 1", means, f"Mean scores over {repeats} repeats of cross-validation.", ".1%")
+    run.table(
+        "Table 1",
+        means,
+        f"Mean scores over {counted(repeats, 'repeat')} of cross-validation.",
+        ".1%",
+    )
 
 # %% tags=["hide-input"]
 figure, panels = plt.subplots(1, 2, figsize=(6.4, 3.1), sharex=True, sharey=True)
@@ -294,7 +299,7 @@ shared_legend(figure)
 run.figure(
     "Figure A",
     figure,
-    f"How far each score moves over {repeats} repeats of {folds}-fold cross-validation. The bars "
+    f"How far each score moves over {counted(repeats, 'repeat')} of {folds}-fold cross-validation. The bars "
     "count repeats.",
     "Histograms of accuracy and F1. Mean accuracy is "
     + listing(f"{accuracy[model].mean():.1%} ({model})" for model in MODELS),
@@ -357,8 +362,8 @@ else:
 say(
     """
     Compared with zero, the ranked start {head_start}. It begins at a loss of {first[0]:.2f},
-    against {first[1]:.2f}. After {steps:,} steps it has the lower loss in {wins} of {repeats}
-    repeats, or in {over_random} if its rival starts at random. In the figure, its test accuracy
+    against {first[1]:.2f}. After {steps:,} steps it has the lower loss in {wins} of {repeats},
+    or in {over_random} if its rival starts at random. In the figure, its test accuracy
     ends at {last[0]:.1%} and the zero start's at {last[1]:.1%}.
 
     A rank says how much a feature matters, but not in which direction. Every weight starts
@@ -370,7 +375,7 @@ say(
     last=curves["accuracy"][[ranked, "Baseline"]].to_numpy()[-1],
     steps=steps,
     wins=faster.sum(),
-    repeats=repeats,
+    repeats=counted(repeats, "repeat"),
     over_random=(loss[ranked] < loss["Random start"]).sum(),
     negative=np.mean([fit["negative"] for fit in fits]),
 )
@@ -532,10 +537,10 @@ run.table("Table C", table, caption, ".1%")
 lead = leads["Baseline"]
 chance = "is too large to be chance" if lead.detectable else "could be chance"
 say(
-    "On these patients, the proposed model beats the baseline in {} of {} repeats. Allowing for the "
+    "On these patients, the proposed model beats the baseline in {} of {}. Allowing for the "
     "luck of the sample, the gap between them {}.",
     beats_baseline.sum(),
-    repeats,
+    counted(repeats, "repeat"),
     chance,
 )
 if run.paper:

@@ -734,10 +734,10 @@ run.figure(
 )
 say(
     "The stack averages {:.1%}, and from one split to the next it ranges from {:.1%} to {:.1%}. It "
-    "beats all eight baselines in {wins} of {repeats} splits.",
+    "beats all eight baselines in {wins} of {splits}.",
     *accuracy["Stack"].agg(["mean", "min", "max"]),
     wins=beats_all("accuracy").sum(),
-    repeats=repeats,
+    splits=counted(repeats, "split"),
 )
 limits = {name: ROW_LIMITS.get(type(model[-1]), math.inf) for name, model in nine(seed).items()}
 if capped := [f"the {name} on {limit:,}" for name, limit in limits.items() if limit < trained]:
@@ -1265,14 +1265,14 @@ else:
         "The stack classifies {mean:.1%} of test rows correctly, against {guess:.1%} for always "
         "guessing the commonest class, and has an AUC of {auc:.3f}. It is {comparison} accurate than "
         "logistic regression: the difference is {versus}. It beats all eight baselines in {wins} of "
-        "{repeats} splits.",
+        "{splits}.",
         mean=accuracy["Stack"].mean(),
         guess=means["accuracy"]["Always the commonest class"],
         auc=means["auc"]["Stack"],
         comparison=comparison,
         versus=in_points(versus),
         wins=beats_all("accuracy").sum(),
-        repeats=repeats,
+        splits=counted(repeats, "split"),
     )
 
 # %% [markdown] tags=["paper"]

@@ -109,6 +109,7 @@ for axes, (name, scores) in zip(panels, headline.items(), strict=True):
     axes.grid(axis="x", alpha=0.25)
 panels[-1].set_xlabel("Accuracy, or AUC where a row says so")
 shared_legend(figure)
+figure.legends[0].set_loc("outside upper center")  # the picture is taller than a screen
 run.figure(
     "Figure A",
     figure,
