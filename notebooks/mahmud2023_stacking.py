@@ -468,8 +468,9 @@ run.figure(
 show_source(make_stack)
 
 # %% [markdown]
-# `RandomForest` gives the same probabilities as scikit-learn's forest, only sooner. In front of the
-# stack goes an encoder, which turns categories into numbers and fills any gaps from the training part.
+# `RandomForest` and `DecisionTree` give the same probabilities as scikit-learn's, only sooner. In
+# front of the stack goes an encoder, which turns categories into numbers and fills any gaps from the
+# training part.
 
 
 # %%

@@ -6,9 +6,8 @@ from sklearn.ensemble import StackingClassifier
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.tree import DecisionTreeClassifier
 
-from paperlib.models.forest import RandomForest
+from paperlib.models.forest import DecisionTree, RandomForest
 
 
 class GaussianBayes(GaussianNB):
@@ -38,7 +37,7 @@ def make_stack(
         estimators=[
             ("forest", RandomForest(trees, random_state=random_state)),
             ("bayes", GaussianBayes()),
-            ("tree", DecisionTreeClassifier(random_state=random_state)),
+            ("tree", DecisionTree(random_state)),
         ],
         final_estimator=KNeighborsClassifier(neighbours),
         # Unshuffled, a file sorted by a predictor gives out-of-fold predictions that point the
