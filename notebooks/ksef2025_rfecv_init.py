@@ -315,7 +315,8 @@ run.figure(
 
 # %%
 marks = sorted({0, steps, *np.geomspace(1, 10 * steps, 40).round().astype(int)})
-journeys = rerun(study, splits_of(study, repeats)[: max(folds, repeats // 5)], scaling, marks)
+few = max(folds, repeats // 5) if len(study.y) <= 5000 else 2  # large folds differ little
+journeys = rerun(study, splits_of(study, repeats)[:few], scaling, marks)
 
 # %% tags=["hide-input"]
 ranked = "Proposed" if keep_dropped else "Proposed, other features"  # with every feature in use
