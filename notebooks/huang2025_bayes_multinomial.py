@@ -97,9 +97,7 @@ test_size: Share = 0.35  # Share of the rows held out for testing
 stratify: bool = False  # Whether the test set keeps the classes in proportion
 folds: Several = 5  # Folds of cross-validation
 repeats: Whole = 0  # Random splits, and folds in all; 0 means 200, or fewer on a large table
-permutation_repeats: Whole = (
-    0  # Shuffles in the permutation test; 0 means 999, or 199 unless the table is tiny
-)
+permutation_repeats: Whole = 0  # Shuffles in the permutation test; 0 means 199, or 999 if cheap
 seed: Seed = 0  # Seed of every random choice
 n_jobs: Jobs = -1  # Processes to use; -1 means one on each core
 scheduler: Text = ""  # Address of a Dask scheduler, such as tcp://host:8786
