@@ -1,5 +1,6 @@
 """Execute a notebook with papermill, and publish its output only when all of it is there."""
 
+import asyncio
 import logging
 import os
 from collections.abc import Callable, Mapping
@@ -96,10 +97,15 @@ def _papermill(
             env.pop("MPLBACKEND", None)
             await super().start_kernel(**options, env=env, stderr=DEVNULL)
 
+        async def shutdown_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            # After Ctrl-C, the abandoned cell's task may see the kernel go and print a traceback.
+            asyncio.get_running_loop().set_exception_handler(lambda loop, context: None)
+            await super().shutdown_kernel(**options)
+
     def on_cell_start(cell: Any, cell_index: int) -> None:
         watch(cell_index, len(notebook.cells) + bool(parameters), progress)
 
-    logging.getLogger("papermill").setLevel(logging.ERROR)
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures are reported below
     try:
         return papermill.execute_notebook(
             notebook,
